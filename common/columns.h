@@ -1,0 +1,166 @@
+/* Every column of every record: X(type, name, units, long name).
+ *
+ * These tables give the structs of records.h, the messages, the journal and the HDF5 datasets, so
+ * a new column is one new line. Released columns keep their name, type and meaning.
+ */
+#ifndef COMMON_COLUMNS_H
+#define COMMON_COLUMNS_H
+
+/* clang-format off */
+
+/* One launch of the program. Lists hold one "HOST: text" a line; "*" stands for no one host. */
+#define RUN_COLUMNS(X) \
+    X(LABEL,   version,            "",  "version of gpucampaign") \
+    X(TEXT,    name,               "",  "name of the campaign") \
+    X(TEXT,    job,                "",  "text of the job file") \
+    X(TEXT,    job_path,           "",  "path of the job file, as given") \
+    X(INTEGER, seed,               "1", "seed of the data and of the launch order") \
+    X(LABEL,   schedule,           "",  "free, together or alone") \
+    X(TEXT,    command,            "",  "command line, quoted for a POSIX shell") \
+    X(LABEL,   started,            "",  "start, ISO 8601") \
+    X(LABEL,   finished,           "",  "end, ISO 8601; empty if the run was killed") \
+    X(TEXT,    mpi_library,        "",  "MPI library") \
+    X(LABEL,   slurm_job_id,       "",  "Slurm job id") \
+    X(INTEGER, ranks,              "1", "number of MPI ranks") \
+    X(TEXT,    idle_ranks,         "",  "list of ranks that got no device") \
+    X(TEXT,    untaken_gpus,       "",  "list of devices that no rank took") \
+    X(TEXT,    hosts_without_rank, "",  "list of allocated hosts that got no rank") \
+    X(TEXT,    unmet,              "",  "list of missing or wrong cards, against [expect]") \
+    X(TEXT,    warnings,           "",  "every warning, one a line, the lists above included")
+
+/* One card in one campaign. */
+#define DEVICE_COLUMNS(X) \
+    X(INTEGER, run,                 "1",      "first run that used the device") \
+    X(LABEL,   host,                "",       "host name") \
+    X(INTEGER, rank,                "1",      "MPI rank") \
+    X(LABEL,   name,                "",       "model") \
+    X(LABEL,   uuid,                "",       "UUID, or host and address where there is none") \
+    X(LABEL,   pci_bus_id,          "",       "PCI address, as 0000:3b:00.0") \
+    X(LABEL,   type,                "",       "gpu, cpu or other") \
+    X(LABEL,   arch,                "",       "architecture, such as sm_90") \
+    X(LABEL,   backend,             "",       "cuda or opencl") \
+    X(LABEL,   worker,              "",       "worker program, such as cuda13") \
+    X(LABEL,   driver,              "",       "driver version") \
+    X(LABEL,   compiler,            "",       "compiler of the kernels") \
+    X(INTEGER, sm_count,            "1",      "multiprocessors or compute units") \
+    X(INTEGER, memory_bytes,        "B",      "device memory") \
+    X(INTEGER, l2_bytes,            "B",      "last-level cache") \
+    X(REAL,    max_sm_clock,        "Hz",     "rated multiprocessor clock") \
+    X(REAL,    max_memory_clock,    "Hz",     "rated memory clock") \
+    X(INTEGER, memory_bus_bits,     "bit",    "memory bus width") \
+    X(REAL,    peak_bandwidth,      "B/s",    "pin bandwidth") \
+    X(REAL,    peak_flops,          "FLOP/s", "peak f32 rate") \
+    X(REAL,    peak_flops_f64,      "FLOP/s", "peak f64 rate") \
+    X(REAL,    peak_flops_tf32,     "FLOP/s", "peak dense tf32 rate") \
+    X(REAL,    peak_flops_f16,      "FLOP/s", "peak dense f16 rate, accumulating in f32") \
+    X(REAL,    peak_flops_bf16,     "FLOP/s", "peak dense bf16 rate, accumulating in f32") \
+    X(LABEL,   serial,              "",       "board serial number") \
+    X(LABEL,   vbios,               "",       "VBIOS version") \
+    X(REAL,    power_limit,         "W",      "enforced power limit") \
+    X(INTEGER, pcie_generation,     "1",      "PCIe generation when the device was opened") \
+    X(INTEGER, pcie_width,          "1",      "PCIe lanes when the device was opened") \
+    X(INTEGER, max_pcie_generation, "1",      "highest PCIe generation of card and slot") \
+    X(INTEGER, max_pcie_width,      "1",      "most PCIe lanes of card and slot") \
+    X(INTEGER, numa_node,           "1",      "nearest NUMA node") \
+    X(LABEL,   ecc_mode,            "",       "enabled or disabled") \
+    X(LABEL,   mig_mode,            "",       "enabled or disabled") \
+    X(LABEL,   status,              "",       "ok, error, lost or skipped") \
+    X(TEXT,    message,             "",       "why the status is not ok")
+
+/* A user's own kernel: its source and its [[kernel]] table. Lists are joined by ";". */
+#define SOURCE_COLUMNS(X) \
+    X(LABEL, kernel,      "", "kernel name, such as user.mine") \
+    X(LABEL, family,      "", "copy or matmul") \
+    X(LABEL, source_hash, "", "hash of the source and of its launch") \
+    X(TEXT,  path,        "", "source file, as the job names it") \
+    X(TEXT,  text,        "", "source text") \
+    X(TEXT,  entry,       "", "kernel function; empty for the only one in the file") \
+    X(TEXT,  args,        "", "list of buffers and integer expressions; empty for the default") \
+    X(TEXT,  parameters,  "", "list of NAME=default") \
+    X(TEXT,  block,       "", "list of expressions for the threads of a block") \
+    X(TEXT,  grid,        "", "list of expressions for the blocks of the grid") \
+    X(TEXT,  shared,      "", "expression for the bytes of dynamic shared memory") \
+    X(TEXT,  src_offset,  "", "expression for the first source element of a copy")
+
+/* One kernel with one value for each parameter, and the settings that it is measured with. */
+#define CASE_COLUMNS(X) \
+    X(TEXT,    id,           "",     "kernel name and parameters") \
+    X(LABEL,   kernel,       "",     "kernel name") \
+    X(LABEL,   family,       "",     "copy, matmul, transfer or launch") \
+    X(LABEL,   kind,         "",     "portable, tuned, vendor or user") \
+    X(LABEL,   cache,        "",     "cold or hot") \
+    X(TEXT,    parameters,   "",     "name=value of every parameter, joined by commas") \
+    X(INTEGER, bytes,        "B",    "bytes that one launch must move") \
+    X(INTEGER, flops,        "FLOP", "floating-point operations of one launch") \
+    X(INTEGER, memory_bytes, "B",    "device memory that the buffers need") \
+    X(LABEL,   source_hash,  "",     "hash of the source and of its launch") \
+    X(INTEGER, bench,        "1",    "number of the [[bench]] whose cases are interleaved") \
+    X(REAL,    precision,    "1",    "wanted half-width of the interval, over the median") \
+    X(INTEGER, min_samples,  "1",    "fewest samples") \
+    X(INTEGER, max_samples,  "1",    "most samples") \
+    X(REAL,    max_time,     "s",    "sampling time after which min_samples suffice") \
+    X(REAL,    timeout,      "s",    "time without progress after which the case is hung") \
+    X(REAL,    soak,         "s",    "time of back-to-back running after the samples") \
+    X(LABEL,   timer,        "",     "timer asked for: auto, cupti, gated or events")
+
+/* One case on one device, or one round of it. Lists of words are joined by commas. The series
+ * named sample_* become /samples/..., and those named soak_* become /soak/... */
+#define RESULT_COLUMNS(X) \
+    X(INTEGER, run,               "1",      "run that finished the result") \
+    X(LABEL,   status,            "",       "ok, skipped, wrong, error, timeout or pending") \
+    X(TEXT,    message,           "",       "why the status is not ok") \
+    X(REAL,    median,            "s",      "median time") \
+    X(REAL,    mean,              "s",      "mean time") \
+    X(REAL,    min,               "s",      "shortest time") \
+    X(REAL,    max,               "s",      "longest time") \
+    X(REAL,    stdev,             "s",      "standard deviation of the times") \
+    X(REAL,    ci_low,            "s",      "lower end of the median's 95% interval") \
+    X(REAL,    ci_high,           "s",      "upper end of the median's 95% interval") \
+    X(REAL,    bandwidth,         "B/s",    "bytes over the median time") \
+    X(REAL,    flop_rate,         "FLOP/s", "operations over the median time") \
+    X(REAL,    percent_of_peak,   "%",      "share of the pin rate, peak FLOP rate or PCIe rate") \
+    X(REAL,    max_error,         "1",      "largest error found by the check") \
+    X(REAL,    tolerance,         "1",      "largest error that the check allows") \
+    X(INTEGER, rounds,            "1",      "rounds of sampling") \
+    X(LABEL,   stop_reason,       "",       "precision, resolution, max_samples or max_time") \
+    X(LABEL,   timer,             "",       "cupti, gated, events or opencl") \
+    X(REAL,    timer_tick,        "s",      "resolution of the timer") \
+    X(LABEL,   flags,             "",       "fits_l2, above_peak, throttled, shared, ecc") \
+    X(LABEL,   variant,           "",       "path and tile shape of a tuned or vendor kernel") \
+    X(INTEGER, registers,         "1",      "registers per thread") \
+    X(INTEGER, shared_bytes,      "B",      "shared memory per block") \
+    X(INTEGER, spill_bytes,       "B",      "local memory per thread: spills and stack") \
+    X(REAL,    occupancy,         "1",      "resident threads over a multiprocessor's limit") \
+    X(REAL,    sm_clock,          "Hz",     "multiprocessor clock, mean over the rounds") \
+    X(REAL,    memory_clock,      "Hz",     "memory clock, mean over the rounds") \
+    X(REAL,    power,             "W",      "board power, mean over the rounds") \
+    X(REAL,    temperature,       "K",      "highest chip temperature") \
+    X(LABEL,   throttle_reasons,  "",       "power_cap, power_brake, thermal, hw_slowdown, ...") \
+    X(INTEGER, ecc_errors,        "1",      "new ECC errors, corrected or not") \
+    X(INTEGER, other_processes,   "1",      "most other processes seen on the card") \
+    X(INTEGER, pcie_generation,   "1",      "highest PCIe generation seen") \
+    X(INTEGER, pcie_width,        "1",      "most PCIe lanes seen") \
+    X(REAL,    phase_alloc,       "s",      "host time to allocate the device buffers") \
+    X(REAL,    phase_upload,      "s",      "host time to upload A and B") \
+    X(REAL,    phase_launch,      "s",      "host time until the launch call returns") \
+    X(REAL,    phase_kernel,      "s",      "host time from then until the kernel ends") \
+    X(REAL,    phase_download,    "s",      "host time to download C") \
+    X(REAL,    energy_per_byte,   "J/B",    "board energy per byte during the soak") \
+    X(REAL,    energy_per_flop,   "J/FLOP", "board energy per operation during the soak") \
+    X(REAL,    setup_time,        "s",      "wall time spent compiling, tuning and filling") \
+    X(REAL,    check_time,        "s",      "wall time spent checking") \
+    X(REAL,    sampling_time,     "s",      "wall time spent sampling") \
+    X(REALS,   sample_time,       "s",      "device time of one launch") \
+    X(COUNTS,  sample_round,      "1",      "round in which the sample was taken, from 0") \
+    X(REALS,   soak_elapsed,      "s",      "time under load at the end of the stretch") \
+    X(REALS,   soak_time,         "s",      "mean time of a launch in the stretch") \
+    X(REALS,   soak_bandwidth,    "B/s",    "bytes over that time") \
+    X(REALS,   soak_flop_rate,    "FLOP/s", "operations over that time") \
+    X(REALS,   soak_sm_clock,     "Hz",     "multiprocessor clock") \
+    X(REALS,   soak_memory_clock, "Hz",     "memory clock") \
+    X(REALS,   soak_power,        "W",      "mean board power in the stretch") \
+    X(REALS,   soak_temperature,  "K",      "chip temperature")
+
+/* clang-format on */
+
+#endif
