@@ -1,0 +1,99 @@
+/* What a rank and its worker say to each other over their socket pair.
+ *
+ * A rank starts `gpucampaign-worker-NAME --serve` with the socket as WORKER_SOCKET. The worker
+ * answers one request at a time, and keeps nothing that a new worker could not rebuild. It ignores
+ * SIGUSR1, SIGINT and SIGTERM, and ends when the socket closes or its parent dies.
+ *
+ *   LIST             DEVICE for each device in sight, then DONE; or FAILED (no driver, say).
+ *                    No context is made. A device that this worker cannot serve has the status
+ *                    `error` and the reason. Its uuid starts with "GPU-" or "MIG-" when the
+ *                    driver gave one, and is otherwise made of host name and address or index.
+ *   TRY (target)     runs a tiny kernel on the device: DONE or FAILED.
+ *   OPEN (target)    after a good TRY, and once: DEVICE with every column filled, or FAILED.
+ *   SOURCE (source)  declares an own kernel. No answer.
+ *   VISIT (visit)    any number of PROGRESS and FILE, then RESULT. Its status is `pending` when
+ *                    all went well; any other ends the case. After `error` the context may be
+ *                    poisoned, and the rank starts a new worker.
+ */
+#ifndef COMMON_PROTOCOL_H
+#define COMMON_PROTOCOL_H
+
+#include "common/records.h"
+
+#define WORKER_PREFIX "gpucampaign-worker-"
+#define WORKER_SOCKET 3
+#define MESSAGE_MAX_BYTES (64u << 20)
+
+enum message_type {
+    MESSAGE_LIST = 1,
+    MESSAGE_TRY,
+    MESSAGE_OPEN,
+    MESSAGE_SOURCE,
+    MESSAGE_VISIT,
+    MESSAGE_DONE,
+    MESSAGE_FAILED, /* the reason, as plain bytes */
+    MESSAGE_DEVICE,
+    MESSAGE_PROGRESS,
+    MESSAGE_FILE, /* for --dump: a file name, a NUL, and the contents */
+    MESSAGE_RESULT,
+};
+
+#define STEP_ROUND "round"
+#define STEP_PHASES "phases"
+#define STEP_SOAK "soak"
+
+/* clang-format off */
+#define TARGET_COLUMNS(X) \
+    X(LABEL,   version, "",  "GPUCAMPAIGN_VERSION; a worker of another version refuses") \
+    X(LABEL,   uuid,    "",  "device, as LIST named it") \
+    X(INTEGER, seed,    "1", "seed of the data")
+
+#define VISIT_COLUMNS(X) \
+    X(TEXT,    id,           "",  "case id") \
+    X(INTEGER, bench,        "1", "a new number lets the worker forget earlier cases") \
+    X(LABEL,   step,         "",  "round, phases or soak") \
+    X(INTEGER, round,        "1", "rounds so far") \
+    X(INTEGER, min_samples,  "1", "fewest samples of this round") \
+    X(INTEGER, max_samples,  "1", "most samples of this round") \
+    X(REAL,    seconds,      "s", "device time to aim for") \
+    X(LABEL,   timer,        "",  "timer asked for") \
+    X(LABEL,   variant,      "",  "variant that earlier rounds used") \
+    X(INTEGER, dump,         "1", "1 to be sent the kernel's code on its first visit")
+/* clang-format on */
+
+struct target_record {
+    TARGET_COLUMNS(COLUMN_AS_FIELD)
+};
+struct visit_record {
+    VISIT_COLUMNS(COLUMN_AS_FIELD)
+};
+
+extern const struct table target_table, visit_table;
+
+/* A frame is a 4-byte type, a 4-byte length and the payload. These two block until it is sent,
+ * and never raise SIGPIPE. */
+bool message_send(int socket, enum message_type type, const void *payload, size_t size,
+                  struct error *error);
+bool message_send_record(int socket, enum message_type type, const struct table *table,
+                         const void *record, struct error *error);
+
+/* Collects a frame over as many calls as it takes. Start from {0}; free `frame` at the end. */
+struct inbox {
+    struct buffer frame;
+    bool delivered;
+};
+
+struct message {
+    enum message_type type;
+    struct reader payload; /* ends in a NUL, and lasts until the next message_receive */
+};
+
+enum receipt { RECEIPT_MESSAGE, RECEIPT_NOTHING_YET, RECEIPT_CLOSED, RECEIPT_MALFORMED };
+
+/* Never reads past one frame, so poll() tells whether another waits. */
+enum receipt message_receive(int socket, struct inbox *inbox, bool wait, struct message *message);
+
+/* Decodes the whole payload into an initialised record. */
+bool message_decode(struct message *message, const struct table *table, void *record);
+
+#endif

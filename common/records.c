@@ -1,0 +1,38 @@
+#include "common/records.h"
+
+#include "common/text.h"
+
+#include <stdlib.h>
+
+#define RECORD struct run_record
+DEFINE_TABLE(run, RUN_COLUMNS);
+#undef RECORD
+#define RECORD struct device_record
+DEFINE_TABLE(device, DEVICE_COLUMNS);
+#undef RECORD
+#define RECORD struct source_record
+DEFINE_TABLE(source, SOURCE_COLUMNS);
+#undef RECORD
+#define RECORD struct case_record
+DEFINE_TABLE(case, CASE_COLUMNS);
+#undef RECORD
+#define RECORD struct result_record
+DEFINE_TABLE(result, RESULT_COLUMNS);
+#undef RECORD
+
+bool case_has(const struct case_record *record, const char *parameter, const char *value) {
+    char *pair = text_format("%s=%s", parameter, value);
+    bool found = words_contain(record->parameters, pair);
+    free(pair);
+    return found;
+}
+
+void case_set_default_measure(struct case_record *record) {
+    record->precision = 0.005;
+    record->min_samples = 10;
+    record->max_samples = 1000;
+    record->max_time = 2.0;
+    record->timeout = 120.0;
+    record->soak = 0;
+    LABEL_SET(record->timer, "auto");
+}

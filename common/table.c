@@ -1,0 +1,160 @@
+#include "common/table.h"
+
+#include "common/memory.h"
+#include "common/text.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+void series_append(struct series *series, const double *values, size_t count) {
+    if (count > 0) {
+        series->values = reallocate(series->values, series->count + count, sizeof *values);
+        memcpy(series->values + series->count, values, count * sizeof *values);
+        series->count += count;
+    }
+}
+
+void series_push(struct series *series, double value) {
+    series_append(series, &value, 1);
+}
+
+static bool is_series(const struct column *column) {
+    return column->type == COLUMN_REALS || column->type == COLUMN_COUNTS;
+}
+
+void record_init(const struct table *table, void *record) {
+    memset(record, 0, table->record_size);
+    for (size_t i = 0; i < table->column_count; i++) {
+        void *field = (char *)record + table->columns[i].offset;
+        if (table->columns[i].type == COLUMN_INTEGER) {
+            *(int64_t *)field = INTEGER_ABSENT;
+        } else if (table->columns[i].type == COLUMN_REAL) {
+            *(double *)field = NAN;
+        }
+    }
+}
+
+void record_free(const struct table *table, void *record) {
+    for (size_t i = 0; i < table->column_count; i++) {
+        void *field = (char *)record + table->columns[i].offset;
+        if (table->columns[i].type == COLUMN_TEXT) {
+            free(*(char **)field);
+        } else if (is_series(&table->columns[i])) {
+            free(((struct series *)field)->values);
+        }
+    }
+    record_init(table, record);
+}
+
+void record_copy(const struct table *table, void *to, const void *from) {
+    memcpy(to, from, table->record_size);
+    for (size_t i = 0; i < table->column_count; i++) {
+        void *field = (char *)to + table->columns[i].offset;
+        if (table->columns[i].type == COLUMN_TEXT && *(char **)field) {
+            *(char **)field = text_duplicate(*(char **)field);
+        } else if (is_series(&table->columns[i])) {
+            struct series original = *(struct series *)field;
+            *(struct series *)field = (struct series){0};
+            series_append(field, original.values, original.count);
+        }
+    }
+}
+
+static void encode_number(const void *field, struct buffer *out) {
+    uint64_t bits;
+    memcpy(&bits, field, sizeof bits);
+    buffer_put_u64(out, bits);
+}
+
+static void encode_string(const char *text, struct buffer *out) {
+    size_t length = strlen(text_or_empty(text));
+    buffer_put_u32(out, (uint32_t)length);
+    buffer_append(out, text, length);
+}
+
+static void encode_series(enum column_type type, const struct series *series, struct buffer *out) {
+    buffer_put_u32(out, (uint32_t)series->count);
+    for (size_t i = 0; i < series->count; i++) {
+        if (type == COLUMN_COUNTS) {
+            buffer_put_u32(out, (uint32_t)series->values[i]);
+        } else {
+            encode_number(&series->values[i], out);
+        }
+    }
+}
+
+void record_encode(const struct table *table, const void *record, struct buffer *out) {
+    for (size_t i = 0; i < table->column_count; i++) {
+        const struct column *column = &table->columns[i];
+        const void *field = (const char *)record + column->offset;
+        if (is_series(column)) {
+            encode_series(column->type, field, out);
+        } else if (column->type == COLUMN_LABEL) {
+            encode_string(field, out);
+        } else if (column->type == COLUMN_TEXT) {
+            encode_string(*(char *const *)field, out);
+        } else {
+            encode_number(field, out);
+        }
+    }
+}
+
+/* In these, a NULL field means that the value is read and dropped. */
+
+static void decode_number(void *field, struct reader *in) {
+    uint64_t bits = reader_u64(in);
+    if (field) {
+        memcpy(field, &bits, sizeof bits);
+    }
+}
+
+static void decode_string(enum column_type type, void *field, struct reader *in) {
+    size_t length = reader_u32(in);
+    const char *bytes = reader_take(in, length);
+    if (!bytes || !field) {
+        return;
+    }
+    if (type == COLUMN_TEXT) {
+        free(*(char **)field);
+        *(char **)field = length ? memcpy(allocate(length + 1, 1), bytes, length) : NULL;
+    } else if (length < LABEL_SIZE) {
+        memcpy(field, bytes, length);
+        ((char *)field)[length] = '\0';
+    } else {
+        in->failed = true;
+    }
+}
+
+static void decode_series(enum column_type type, struct series *series, struct reader *in) {
+    size_t count = reader_u32(in);
+    size_t size = count * (type == COLUMN_COUNTS ? 4 : 8);
+    struct reader values = reader_of(reader_take(in, size), size);
+    if (in->failed || !series) {
+        return;
+    }
+    free(series->values);
+    *series = (struct series){count ? allocate(count, sizeof(double)) : NULL, count};
+    for (size_t i = 0; i < count; i++) {
+        if (type == COLUMN_COUNTS) {
+            series->values[i] = reader_u32(&values);
+        } else {
+            decode_number(&series->values[i], &values);
+        }
+    }
+}
+
+bool record_decode(const struct table *table, void *record, struct reader *in) {
+    for (size_t i = 0; i < table->column_count && !in->failed; i++) {
+        const struct column *column = &table->columns[i];
+        void *field = column->offset == COLUMN_IGNORED ? NULL : (char *)record + column->offset;
+        if (is_series(column)) {
+            decode_series(column->type, field, in);
+        } else if (column->type == COLUMN_LABEL || column->type == COLUMN_TEXT) {
+            decode_string(column->type, field, in);
+        } else {
+            decode_number(field, in);
+        }
+    }
+    return !in->failed;
+}

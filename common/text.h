@@ -1,0 +1,36 @@
+/* Small string helpers. The caller frees every `char *` that one of them returns. */
+#ifndef COMMON_TEXT_H
+#define COMMON_TEXT_H
+
+#include "common/error.h"
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* Copies as much as fits, without splitting a UTF-8 character. */
+void text_copy(char *to, size_t size, const char *from);
+#define LABEL_SET(label, text) text_copy(label, sizeof(label), text)
+
+/* NULL reads as the empty string. */
+const char *text_or_empty(const char *text);
+bool text_equal(const char *a, const char *b);
+char *text_duplicate(const char *text);
+char *text_format(const char *format, ...) PRINTF_LIKE(1);
+
+/* Frees *text and stores a copy of the value. */
+void text_replace(char **text, const char *value);
+
+/* Takes the next item off a list and advances *list; NULL when the list is used up. */
+char *text_next_item(const char **list, char separator);
+
+/* Sets of words joined by commas. */
+bool words_contain(const char *words, const char *word);
+void words_add(char *words, size_t size, const char *more_words);
+
+/* Such as "2.62 GiB". */
+struct bytes_text {
+    char text[24];
+};
+struct bytes_text bytes_text(int64_t bytes);
+
+#endif

@@ -1,0 +1,45 @@
+# gpucampaign itself, and the library that it shares with the workers.
+
+objects_of = $(patsubst %,$(BUILD)/obj/%.o,$(1))
+files_under = $(sort $(shell find $(1) -name '$(2)' 2>/dev/null))
+
+COMPILE_FLAGS = $(PROJECT_CPPFLAGS) $(CPPFLAGS) $(LOCAL_CFLAGS) $(SANITIZE_FLAGS) -MMD -MP
+COMPILE_C = $(C_COMPILER) $(COMPILE_FLAGS) $(PROJECT_CFLAGS) $(CFLAGS)
+LINK_FLAGS = $(SANITIZE_FLAGS) $(LDFLAGS) -pthread
+C_COMPILER = $(CC)
+
+$(BUILD)/obj/%.c.o: %.c
+	$(call say,CC,$<) $(COMPILE_C) -c $< -o $@
+
+$(BUILD)/obj/%.cpp.o: %.cpp
+	$(call say,CXX,$<) $(CXX) $(COMPILE_FLAGS) $(TOML_CFLAGS) -std=c++17 $(WARNINGS) $(CXXFLAGS) -c $< -o $@
+
+$(BUILD)/%.a:
+	$(call say,AR,$@) rm -f $@ && $(AR) rcs $@ $^
+
+# Kernel sources travel inside the programs, for OpenCL, NVRTC, `kernels --source` and the hashes.
+EMBEDDED := $(call files_under,kernels,*.cu) $(call files_under,kernels,*.cuh) \
+	$(wildcard kernels/gpucampaign_kernel.h kernels/dtype.h kernels/check/pattern.h)
+
+$(BUILD)/embedded.c: scripts/embed $(EMBEDDED)
+	$(call say,EMBED,$@) scripts/embed $(EMBEDDED) >$@
+
+$(BUILD)/embedded.o: $(BUILD)/embedded.c
+	$(call say,CC,$<) $(COMPILE_C) -c $< -o $@
+
+CORE_SOURCES := $(wildcard common/*.c kernels/*.c kernels/*/catalog.c src/measure/*.c)
+$(BUILD)/libcore.a: $(call objects_of,$(CORE_SOURCES)) $(BUILD)/embedded.o
+
+CAMPAIGN_SOURCES := $(call files_under,campaign,*.c) $(call files_under,campaign,*.cpp)
+$(BUILD)/libcampaign.a: $(call objects_of,$(CAMPAIGN_SOURCES))
+
+CAMPAIGN_CFLAGS = $(HDF5_CFLAGS) $(HWLOC_CFLAGS) $(ZLIB_CFLAGS)
+CAMPAIGN_ARCHIVES := $(BUILD)/libcampaign.a $(BUILD)/libcore.a
+CAMPAIGN_LIBS = $(HDF5_HL_LIBS) $(HDF5_LIBS) $(HWLOC_LIBS) $(ZLIB_LIBS) -lstdc++ -lm
+$(BUILD)/obj/campaign/%: LOCAL_CFLAGS = $(CAMPAIGN_CFLAGS)
+$(BUILD)/obj/campaign/%: C_COMPILER = $(MPICC)
+
+$(BUILD)/gpucampaign: $(call objects_of,src/gpucampaign.c) $(CAMPAIGN_ARCHIVES)
+	$(call say,LINK,$@) $(MPICC) $(LINK_FLAGS) $^ $(CAMPAIGN_LIBS) -o $@
+
+-include $(call files_under,$(BUILD)/obj,*.d)

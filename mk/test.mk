@@ -1,0 +1,33 @@
+# Tests. Each tests/unit/test_*.c is a cmocka program, linked with the other .c files there.
+
+UNIT_SOURCES := $(wildcard tests/unit/test_*.c)
+UNIT_SUPPORT := $(filter-out $(UNIT_SOURCES),$(wildcard tests/unit/*.c))
+UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/tests/%,$(UNIT_SOURCES))
+
+$(BUILD)/obj/tests/%: LOCAL_CFLAGS = $(CAMPAIGN_CFLAGS) $(CMOCKA_CFLAGS)
+$(BUILD)/obj/tests/%: C_COMPILER = $(MPICC)
+$(BUILD)/libunit.a: $(call objects_of,$(UNIT_SUPPORT))
+
+$(BUILD)/tests/%: $(BUILD)/obj/tests/unit/%.c.o $(BUILD)/libunit.a $(CAMPAIGN_ARCHIVES)
+	$(call say,LINK,$@) $(MPICC) $(LINK_FLAGS) $^ $(CAMPAIGN_LIBS) $(CMOCKA_LIBS) -o $@
+
+# Programs and libraries that tests and benchmarks need: each fragment adds to TEST_PROGRAMS or
+# BENCH_PROGRAMS.
+include $(wildcard tests/*/*.mk)
+
+.PHONY: unit unit-sanitized sanitized test-programs bench-programs test
+unit: $(UNIT_TESTS) ## Run the C unit tests
+	@set -e; for program in $^; do $$program; done
+
+SANITIZED = $(MAKE) --no-print-directory SANITIZE=1 BUILD=$(BUILD)/asan CUDA_HOMES= CFLAGS='-O1 -g'
+sanitized: ## Build gpucampaign and the OpenCL worker under ASan and UBSan, in build/asan
+	+@$(SANITIZED) all
+
+unit-sanitized: sanitized ## Run the C unit tests under ASan and UBSan
+	+@$(SANITIZED) unit
+
+test-programs: $(TEST_PROGRAMS)
+bench-programs: $(BENCH_PROGRAMS) ## Build what the scripts in tests/bench need
+
+test: all test-programs unit unit-sanitized ## Run every test
+	GPUCAMPAIGN_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest $(PYTEST_FLAGS)
