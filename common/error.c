@@ -13,6 +13,7 @@ void error_set(struct error *error, const char *format, ...) {
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
     text_copy(error->text, sizeof error->text, text);
+    error->failure = FAILURE_ERROR;
 }
 
 void error_prefix(struct error *error, const char *format, ...) {
@@ -21,5 +22,7 @@ void error_prefix(struct error *error, const char *format, ...) {
     va_start(arguments, format);
     vsnprintf(prefix, sizeof prefix, format, arguments);
     va_end(arguments);
+    enum failure failure = error->failure;
     error_set(error, "%s: %s", prefix, error->text);
+    error->failure = failure;
 }

@@ -6,7 +6,14 @@
 
 #define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 
+enum failure {
+    FAILURE_ERROR,
+    FAILURE_UNSUPPORTED, /* this device cannot run the case */
+    FAILURE_WRONG,       /* the output failed its check */
+};
+
 struct error {
+    enum failure failure;
     char text[8192]; /* room for a compiler's message */
 };
 
@@ -18,5 +25,8 @@ void error_prefix(struct error *error, const char *format, ...) PRINTF_LIKE(2);
 /* For `return fail(error, ...)`. Macros, so that the analyser sees the false. */
 #define fail(...) (error_set(__VA_ARGS__), false)
 #define fail_within(...) (error_prefix(__VA_ARGS__), false)
+#define fail_as(kind, error, ...) (error_set(error, __VA_ARGS__), (error)->failure = (kind), false)
+#define unsupported(...) fail_as(FAILURE_UNSUPPORTED, __VA_ARGS__)
+#define wrong_output(...) fail_as(FAILURE_WRONG, __VA_ARGS__)
 
 #endif

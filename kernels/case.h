@@ -2,6 +2,7 @@
 #ifndef KERNELS_CASE_H
 #define KERNELS_CASE_H
 
+#include "kernels/dtype.h"
 #include "kernels/kernel.h"
 
 #define LAUNCH_MAX_ARGUMENTS 16
@@ -32,6 +33,9 @@ bool case_parse(const struct kernel *kernel, const char *brackets, struct kernel
 /* A family's buffers, in this order: dst and src, or c, a and b. */
 enum operand { OPERAND_OUTPUT, OPERAND_A, OPERAND_B, OPERAND_COUNT, OPERAND_NONE };
 
+enum dtype case_dtype(const struct kernel_case *the_case);
+void case_operand_bytes(const struct kernel_case *the_case, int64_t bytes[OPERAND_COUNT]);
+
 struct launch_argument {
     enum operand operand;
     int64_t value; /* when operand is OPERAND_NONE */
@@ -49,6 +53,9 @@ struct launch_shape {
 /* Evaluates the recipe. An error starts with the key at fault, such as "grid: ". */
 bool case_launch_shape(const struct kernel_case *the_case, int64_t sm_count,
                        struct launch_shape *shape, struct error *error);
+
+/* Checks a recipe's syntax and names, whatever the values. *field is the key at fault. */
+bool recipe_check(const struct kernel *kernel, const char **field, struct error *error);
 
 /* "NAME=value" for each compile-time constant, joined by ";". The caller frees it. */
 char *case_macros(const struct kernel_case *the_case);

@@ -68,6 +68,9 @@ void parameter_print(const struct parameter *parameter, int64_t value, struct bu
 char *kernel_source(const struct kernel *kernel);
 /* The text of a file under kernels/ that the build embedded, or NULL. */
 const char *embedded_text(const char *path);
+/* The code alone, with each run of white space as one space, or as the newline that ends a
+ * directive. The caller frees it. */
+char *source_without_comments(const char *text);
 /* Whether the source includes PORTABLE_HEADER, and so also runs under OpenCL. */
 bool source_is_portable(const char *text);
 

@@ -14,6 +14,7 @@
 #define SRC_MEASURE_SAMPLING_H
 
 #include "common/protocol.h"
+#include "src/measure/statistics.h"
 
 /* Initialises a `pending` result with nothing in it. */
 void result_start(struct result_record *total);
@@ -26,6 +27,12 @@ bool sampling_next(const struct case_record *the_case, const struct result_recor
 /* Fills in a round whether or not one is needed, for a device that must keep others company. */
 void sampling_extra_round(const struct case_record *the_case, const struct result_record *total,
                           struct visit_record *visit);
+
+/* Why no more rounds are needed, or NULL if they are. */
+const char *sampling_stop_reason(const struct case_record *the_case,
+                                 const struct result_record *total);
+
+struct estimate result_estimate(const struct result_record *total);
 
 /* Adds a worker's answer. One whose status is not `pending` ends the case with that status. */
 void result_fold(struct result_record *total, const struct result_record *part);

@@ -1,0 +1,16 @@
+/* Load, store, load, store. dst may overlap src for all the compiler knows, so the second load
+ * cannot start before the first store, and a thread has one load in flight at a time. */
+#include "gpucampaign_kernel.h"
+
+KERNEL void copy_direct(GLOBAL float *dst, GLOBAL const float *src, size_arg width,
+                        size_arg height) {
+    const index_t x = GROUP_X * (BLOCK_X * ITEMS) + THREAD_X;
+    const index_t y = GROUP_Y * BLOCK_Y + THREAD_Y;
+    const index_t first = y * (index_t)width + x;
+    UNROLL
+    for (int i = 0; i < ITEMS; i++) {
+        if (y < (index_t)height && x + i * BLOCK_X < (index_t)width) {
+            dst[first + i * BLOCK_X] = src[first + i * BLOCK_X];
+        }
+    }
+}

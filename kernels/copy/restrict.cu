@@ -1,0 +1,16 @@
+/* The statements of copy.direct, with the promise that the buffers do not overlap. The compiler is
+ * now free to start every load before the first store; whether it does is the question. */
+#include "gpucampaign_kernel.h"
+
+KERNEL void copy_restrict(GLOBAL float *RESTRICT dst, GLOBAL const float *RESTRICT src,
+                          size_arg width, size_arg height) {
+    const index_t x = GROUP_X * (BLOCK_X * ITEMS) + THREAD_X;
+    const index_t y = GROUP_Y * BLOCK_Y + THREAD_Y;
+    const index_t first = y * (index_t)width + x;
+    UNROLL
+    for (int i = 0; i < ITEMS; i++) {
+        if (y < (index_t)height && x + i * BLOCK_X < (index_t)width) {
+            dst[first + i * BLOCK_X] = src[first + i * BLOCK_X];
+        }
+    }
+}

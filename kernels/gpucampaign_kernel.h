@@ -1,0 +1,91 @@
+/* Write a kernel once, and run it as CUDA and as OpenCL C 1.0.
+ *
+ *   KERNEL void name(GLOBAL float *RESTRICT dst, GLOBAL const float *src, size_arg count)
+ *   SHARED float tile[256];         shared memory; declare it at the top of the kernel
+ *   BARRIER();                      every thread of the block must reach it
+ *   THREAD_X, THREAD_Y              a thread's place in its block
+ *   THREADS_X, THREADS_Y            the block's shape
+ *   GROUP_X, GROUP_Y, GROUPS_X      the block's place in the grid, and the grid's width
+ *   FUNCTION                        marks a helper function
+ *   UNROLL                          before a loop
+ *   index_t                         as wide as the device's addresses
+ *   size_arg                        an integer argument: 64 bits on every device
+ *   u32, u64, i64
+ *
+ * A grid has at most two axes. One that is longer than a device allows is folded, which can add
+ * blocks past its end, so every access needs a bounds check.
+ */
+#ifndef GPUCAMPAIGN_KERNEL_H
+#define GPUCAMPAIGN_KERNEL_H
+
+#ifdef __OPENCL_VERSION__
+
+typedef uint u32;
+typedef ulong u64;
+typedef long i64;
+
+#define KERNEL __kernel
+#define FUNCTION
+#define GLOBAL __global
+#define SHARED __local
+#define RESTRICT restrict
+#define BARRIER() barrier(CLK_LOCAL_MEM_FENCE)
+#define THREAD_X ((u32)get_local_id(0))
+#define THREAD_Y ((u32)get_local_id(1))
+#define THREADS_X ((u32)get_local_size(0))
+#define THREADS_Y ((u32)get_local_size(1))
+
+/* A G200 has two axes of 65535 blocks. The worker lays a longer grid out row by row in these, and
+ * defines one of the two FOLDED macros. */
+#define GROUP_NUMBER (get_group_id(1) * get_num_groups(0) + get_group_id(0))
+#if defined(FOLDED_LINE)
+#define GROUP_X GROUP_NUMBER
+#define GROUP_Y ((size_t)0)
+#define GROUPS_X (get_num_groups(0) * get_num_groups(1))
+#elif defined(FOLDED_WIDTH)
+#define GROUP_X (GROUP_NUMBER % FOLDED_WIDTH)
+#define GROUP_Y (GROUP_NUMBER / FOLDED_WIDTH)
+#define GROUPS_X ((size_t)FOLDED_WIDTH)
+#else
+#define GROUP_X get_group_id(0)
+#define GROUP_Y get_group_id(1)
+#define GROUPS_X get_num_groups(0)
+#endif
+
+/* OpenCL C 1.0 has no unroll pragma; its compilers unroll short constant loops themselves. */
+#if __OPENCL_VERSION__ >= 120
+#define UNROLL _Pragma("unroll")
+#else
+#define UNROLL
+#endif
+
+#else
+
+typedef unsigned int u32;
+typedef unsigned long long u64;
+typedef long long i64;
+
+#define KERNEL __global__
+#define FUNCTION static __device__ __forceinline__
+#define GLOBAL
+#define SHARED __shared__ __align__(16)
+#define RESTRICT __restrict__
+#define BARRIER() __syncthreads()
+#define THREAD_X threadIdx.x
+#define THREAD_Y threadIdx.y
+#define THREADS_X blockDim.x
+#define THREADS_Y blockDim.y
+
+/* CUDA allows 65535 blocks along y; the worker continues a longer axis along z. */
+#define GROUP_X ((size_t)blockIdx.x)
+#define GROUP_Y ((size_t)(blockIdx.z * gridDim.y + blockIdx.y))
+#define GROUPS_X ((size_t)gridDim.x)
+
+#define UNROLL _Pragma("unroll")
+
+#endif
+
+typedef size_t index_t;
+typedef u64 size_arg;
+
+#endif
