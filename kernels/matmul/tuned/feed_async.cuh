@@ -1,0 +1,58 @@
+/* cp.async, from sm_80. Chunks go from L2 to shared memory without passing through registers, so
+ * several stages can be in flight and the registers are left to the sums. */
+#ifndef KERNELS_MATMUL_TUNED_FEED_ASYNC_CUH
+#define KERNELS_MATMUL_TUNED_FEED_ASYNC_CUH
+
+#include "kernels/matmul/tuned/candidate.cuh"
+#include "kernels/matmul/tuned/chunks.cuh"
+
+namespace tuned {
+
+/* With a source size of 0 the instruction reads nothing and writes zeros. .cg bypasses L1, where
+ * no chunk would be used twice. */
+__device__ __forceinline__ void copy_chunk_async(char *target, const char *source, bool inside) {
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(shared_address(target)),
+                 "l"(source), "r"(inside ? kChunkBytes : 0)
+                 : "memory");
+}
+
+template <typename Math, int Stages>
+__global__ void __launch_bounds__(Math::kThreads) matmul_async(const Matrices matrices) {
+    using Tile = typename Math::Tile;
+    extern __shared__ __align__(1024) char stages[];
+
+    const Corner corner = TileOrder<Tile::kM, Tile::kN>::corner(matrices, blockIdx.x);
+    ChunkWalk<Tile, Math::kThreads> walk(matrices, corner);
+    /* Stages past the end of k are filled too, with zeros: the wait below counts groups. */
+    const auto fill = [&](int stage) {
+        walk.next_stage(matrices, [&](int index, const char *source, bool inside) {
+            copy_chunk_async(stages + stage * Tile::kBytes + walk.offset(index), source, inside);
+        });
+        asm volatile("cp.async.commit_group;" ::: "memory");
+    };
+
+    for (int stage = 0; stage < Stages - 1; stage++) {
+        fill(stage);
+    }
+    Math math(threadIdx.x);
+    int current = 0;
+    int spent = Stages - 1;
+    for (int64_t k = 0; k < matrices.k; k += Tile::kK) {
+        asm volatile("cp.async.wait_group %0;" ::"n"(Stages - 2) : "memory");
+        /* Now everyone's chunks of the current stage are in, and nobody reads the spent one. */
+        __syncthreads();
+        fill(spent);
+        math.multiply(stages + current * Tile::kBytes);
+        spent = current;
+        current = current + 1 == Stages ? 0 : current + 1;
+    }
+    asm volatile("cp.async.wait_all;" ::: "memory");
+    math.store(matrices, corner);
+}
+
+template <typename Math, int Stages>
+using AsyncFeed = BlockPerTile<Math, matmul_async<Math, Stages>, Stages, 80>;
+
+} // namespace tuned
+
+#endif

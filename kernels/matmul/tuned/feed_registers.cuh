@@ -1,0 +1,47 @@
+/* Double buffering, for any card. A thread loads its share of the next stage into registers,
+ * multiplies the current stage while those loads are in flight, and then stores them into the
+ * other buffer. With two buffers, one barrier a step is enough. */
+#ifndef KERNELS_MATMUL_TUNED_FEED_REGISTERS_CUH
+#define KERNELS_MATMUL_TUNED_FEED_REGISTERS_CUH
+
+#include "kernels/matmul/tuned/candidate.cuh"
+#include "kernels/matmul/tuned/chunks.cuh"
+
+namespace tuned {
+
+template <typename Math>
+__global__ void __launch_bounds__(Math::kThreads) matmul_double_buffered(const Matrices matrices) {
+    using Tile = typename Math::Tile;
+    using Walk = ChunkWalk<Tile, Math::kThreads>;
+    extern __shared__ __align__(1024) char stages[];
+
+    const Corner corner = TileOrder<Tile::kM, Tile::kN>::corner(matrices, blockIdx.x);
+    Walk walk(matrices, corner);
+    uint4 in_flight[Walk::kChunks];
+    const auto load = [&](int index, const char *source, bool inside) {
+        in_flight[index] = inside ? __ldg(reinterpret_cast<const uint4 *>(source)) : uint4{};
+    };
+
+    Math math(threadIdx.x);
+    walk.next_stage(matrices, load);
+    int buffer = 0;
+    for (int64_t k = 0; k < matrices.k; k += Tile::kK, buffer ^= 1) {
+        char *stage = stages + buffer * Tile::kBytes;
+#pragma unroll
+        for (int i = 0; i < Walk::kChunks; i++) {
+            *reinterpret_cast<uint4 *>(stage + walk.offset(i)) = in_flight[i];
+        }
+        /* Ahead of the barrier, which stops the compiler from sinking the loads to their use. */
+        walk.next_stage(matrices, load);
+        __syncthreads();
+        math.multiply(stage);
+    }
+    math.store(matrices, corner);
+}
+
+template <typename Math>
+using RegisterFeed = BlockPerTile<Math, matmul_double_buffered<Math>, 2, 61>;
+
+} // namespace tuned
+
+#endif

@@ -1,0 +1,153 @@
+/* Tensor cores through mma.sync: f16 from sm_75, bf16 and tf32 from sm_80. A warp multiplies 16
+ * rows by 8 columns at a time, over 32 bytes of k, from fragments spread over its lanes. Lane
+ * 4 g + t holds the sums of rows g and g + 8 in columns 2 t and 2 t + 1. */
+#ifndef KERNELS_MATMUL_TUNED_MATH_MMA_CUH
+#define KERNELS_MATMUL_TUNED_MATH_MMA_CUH
+
+#include "kernels/matmul/tuned/tile.cuh"
+
+namespace tuned {
+
+#define TUNED_MMA(shape_and_types)                                         \
+    asm("mma.sync.aligned." shape_and_types                                \
+        " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};" \
+        : "+f"(sums[0]), "+f"(sums[1]), "+f"(sums[2]), "+f"(sums[3])       \
+        : "r"(a.x), "r"(a.y), "r"(a.z), "r"(a.w), "r"(b.x), "r"(b.y))
+
+/* Turing's instruction covers half as much of k. */
+__device__ __forceinline__ void mma_turing(float (&sums)[4], uint32_t upper_a, uint32_t lower_a,
+                                           uint32_t b) {
+    asm("mma.sync.aligned.m16n8k8.row.col.f32.f16.f16.f32"
+        " {%0, %1, %2, %3}, {%4, %5}, {%6}, {%0, %1, %2, %3};"
+        : "+f"(sums[0]), "+f"(sums[1]), "+f"(sums[2]), "+f"(sums[3])
+        : "r"(upper_a), "r"(lower_a), "r"(b));
+}
+
+template <dtype Type> __device__ __forceinline__ void mma(float (&sums)[4], uint4 a, uint2 b) {
+#if __CUDA_ARCH__ < 800
+    mma_turing(sums, a.x, a.y, b.x);
+    mma_turing(sums, a.z, a.w, b.y);
+#else
+    if constexpr (Type == DTYPE_F16) {
+        TUNED_MMA("m16n8k16.row.col.f32.f16.f16.f32");
+    } else if constexpr (Type == DTYPE_BF16) {
+        TUNED_MMA("m16n8k16.row.col.f32.bf16.bf16.f32");
+    } else {
+        TUNED_MMA("m16n8k8.row.col.f32.tf32.tf32.f32");
+    }
+#endif
+}
+
+#undef TUNED_MMA
+
+/* ldmatrix: each lane names one chunk, and each eight chunks are dealt out as one fragment. */
+template <bool Transposed> __device__ __forceinline__ uint4 load_fragments(const char *chunk) {
+    uint4 out;
+    if constexpr (Transposed) {
+        asm volatile("ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0, %1, %2, %3}, [%4];"
+                     : "=r"(out.x), "=r"(out.y), "=r"(out.z), "=r"(out.w)
+                     : "r"(shared_address(chunk))
+                     : "memory");
+    } else {
+        asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
+                     : "=r"(out.x), "=r"(out.y), "=r"(out.z), "=r"(out.w)
+                     : "r"(shared_address(chunk))
+                     : "memory");
+    }
+    return out;
+}
+
+template <dtype Type, int M, int N, int K, int WarpM, int WarpN> class MmaMath {
+  public:
+    using Tile = TileLayout<Type, M, N, K, BLayout::kPanels>;
+    using Place = WarpPlace<Tile, WarpM, WarpN>;
+    static constexpr int kThreads = Place::kThreads;
+    static constexpr int kOldestCapability = Type == DTYPE_F16 ? 75 : 80;
+
+    __device__ explicit MmaMath(unsigned thread) : warp(thread) {}
+
+    __device__ __forceinline__ void multiply(const char *stage) {
+#pragma unroll
+        for (int k = 0; k < K; k += kDepth) {
+            uint2 b[kAcross];
+            load_b(b, stage, k);
+            const char *first =
+                stage + Tile::a_offset(warp.row + warp.lane % 16, k + warp.lane / 16 * kDepth / 2);
+#pragma unroll
+            for (int i = 0; i < kDown; i++) {
+                const uint4 a = load_fragments<false>(first + i * 16 * Tile::kARowBytes);
+#pragma unroll
+                for (int j = 0; j < kAcross; j++) {
+                    mma<Type>(sums[i][j], a, b[j]);
+                }
+            }
+        }
+    }
+
+    __device__ __forceinline__ void store(const Matrices &matrices, Corner corner) const {
+#pragma unroll
+        for (int i = 0; i < 2 * kDown; i++) {
+            store_row(matrices, corner.row + warp.row + i * 8 + warp.lane / 4,
+                      corner.column + warp.column, sums[i / 2], i % 2 * 2);
+        }
+    }
+
+  private:
+    static constexpr int kDown = WarpM / 16, kAcross = WarpN / 8;
+    static constexpr int kDepth = 2 * kChunkBytes / Tile::kElementBytes;
+
+    /* The instruction wants B by columns, and ldmatrix transposes only 16-bit elements. For tf32,
+     * a lane loads four neighbouring columns and gives one to each of four instructions; the order
+     * of the chunks keeps the swizzled rows in different banks. store_row undoes both. */
+    __device__ __forceinline__ void load_b(uint2 (&b)[kAcross], const char *stage, int k) const {
+        if constexpr (Type == DTYPE_TF32) {
+            const unsigned g = warp.lane / 4, t = warp.lane % 4;
+#pragma unroll
+            for (int j = 0; j < kAcross; j += 4) {
+                const unsigned column = warp.column + j * 8 + g % 2 * 16 + g / 2 * 4;
+                const auto near = load_shared<uint4>(stage + Tile::b_offset(k + t, column));
+                const auto far = load_shared<uint4>(stage + Tile::b_offset(k + t + 4, column));
+                b[j] = {near.x, far.x};
+                b[j + 1] = {near.y, far.y};
+                b[j + 2] = {near.z, far.z};
+                b[j + 3] = {near.w, far.w};
+            }
+        } else {
+#pragma unroll
+            for (int j = 0; j < kAcross; j += 2) {
+                const unsigned column = warp.column + (j + warp.lane / 16) * 8;
+                const uint4 both = load_fragments<true>(
+                    stage + Tile::b_offset(warp.lane % 16, column) + k * kLineBytes);
+                b[j] = {both.x, both.y};
+                b[j + 1] = {both.z, both.w};
+            }
+        }
+    }
+
+    __device__ __forceinline__ void store_row(const Matrices &matrices, int64_t row, int64_t column,
+                                              const float (&from)[kAcross][4], int first) const {
+        const unsigned t = warp.lane % 4;
+        if constexpr (Type == DTYPE_TF32) {
+#pragma unroll
+            for (int run = 0; run < kAcross / 2; run++) {
+                const int j = run / 2 * 4, e = first + run % 2;
+                store_clipped<float, 4>(
+                    matrices, row, column + run * 16 + t * 4,
+                    {from[j][e], from[j + 1][e], from[j + 2][e], from[j + 3][e]});
+            }
+        } else {
+#pragma unroll
+            for (int j = 0; j < kAcross; j++) {
+                store_clipped<float, 2>(matrices, row, column + j * 8 + t * 2,
+                                        {from[j][first], from[j][first + 1]});
+            }
+        }
+    }
+
+    Place warp;
+    float sums[kDown][kAcross][4] = {};
+};
+
+} // namespace tuned
+
+#endif

@@ -1,0 +1,111 @@
+/* tf32 on wgmma. From shared memory, wgmma takes 32-bit operands only with their lines along k,
+ * and row-major B has them across. Instead of transposing B first, this computes the transposed
+ * product, B' A': B' is then the left operand, which may come from registers and so in any order,
+ * and A is already as the right operand must be. A warpgroup takes 64 columns and all rows. */
+#ifndef KERNELS_MATMUL_TUNED_MATH_WGMMA_TF32_CUH
+#define KERNELS_MATMUL_TUNED_MATH_WGMMA_TF32_CUH
+
+#include "kernels/matmul/tuned/deferred_store.cuh"
+#include "kernels/matmul/tuned/wgmma.cuh"
+
+namespace tuned {
+
+/* Lane 4 g + t has rows g and g + 8 of the transposed product. Any two columns of the tile may
+ * play them, and taking columns 2 g and 2 g + 1 makes loads and stores 8 bytes wide. */
+struct TransposedSlice {
+    static constexpr int kRows = 32, kColumns = 16;
+    static constexpr bool kDown = true;
+
+    static __device__ __forceinline__ void lay_out(char *box, const float *sums) {
+        constexpr int row_bytes = kColumns * sizeof(float);
+        const unsigned g = threadIdx.x % kWarpThreads / 4, t = threadIdx.x % 4;
+        char *first = box + swizzled<row_bytes>(2 * t, g * sizeof(float2));
+#pragma unroll
+        for (int pair = 0; pair < kSliceSums / 2; pair++) {
+            const int i = pair / 2 * 4 + pair % 2, row = pair / 2 * 8 + pair % 2;
+            *reinterpret_cast<float2 *>(first + row * row_bytes) = {sums[i], sums[i + 2]};
+        }
+    }
+};
+
+template <int M, int N, int Parked, int Parts = 2> class WgmmaTf32Consumer {
+  public:
+    using Tile = TileLayout<DTYPE_TF32, M, N, 32, BLayout::kPanels>;
+    static constexpr int kThreads = N / 64 * kWarpgroupThreads;
+    static constexpr int kScratchBytes = kThreads / kWarpThreads * kWarpScratchBytes;
+    static constexpr int kOutputBoxRows = TransposedSlice::kRows,
+                         kOutputBoxColumns = TransposedSlice::kColumns;
+
+    __device__ WgmmaTf32Consumer(unsigned thread, char *scratch)
+        : warp(uniform_warp(thread)), output(warp, scratch) {}
+
+    /* A running wgmma still reads its registers. So a stage goes in two halves, and one half's
+     * registers are loaded while the other half runs. */
+    template <typename Ring>
+    __device__ __forceinline__ void compute(Ring &ring, const TmaJob &job, Corner corner) {
+        float sums[M / 2];
+#pragma unroll 1
+        for (int step = 0; step < job.steps; step++) {
+            const char *stage = ring.acquire();
+            if constexpr (Parts == 1) {
+                queue(sums, stage, 0, step > 0);
+                output.trickle(job, step);
+                wgmma_wait<0>();
+                ring.release();
+            } else {
+                queue(sums, stage, 0, step > 0);
+                wgmma_wait<1>();
+                if (step > 0) {
+                    ring.template release<1>();
+                }
+                queue(sums, stage, Tile::kK / 2, true);
+                output.trickle(job, step);
+                wgmma_wait<1>();
+            }
+        }
+        wgmma_collect(sums);
+        if (Parts == 2) {
+            ring.release();
+        }
+        output.flush(job);
+        output.take(job, corner.row, corner.column + warp * TransposedSlice::kColumns, sums);
+    }
+
+    __device__ __forceinline__ void finish(const TmaJob &job) {
+        output.finish(job);
+    }
+
+  private:
+    __device__ __forceinline__ void queue(float (&sums)[M / 2], const char *stage, int first_k,
+                                          bool add) const {
+        constexpr int count = 4 / Parts;
+        const unsigned g = threadIdx.x % kWarpThreads / 4, t = threadIdx.x % 4;
+        const unsigned column = warp * TransposedSlice::kColumns + 2 * g;
+        /* A lane needs k = t and k = t + 4. Odd lanes load them the other way round: under the
+         * swizzle, neighbouring rows would meet in the same banks. */
+        const bool odd = t % 2 == 1;
+        uint4 left[count];
+#pragma unroll
+        for (int i = 0; i < count; i++) {
+            const char *eight_rows = stage + (first_k + i * 8) * kLineBytes;
+            const auto one = load_shared<uint2>(eight_rows + Tile::b_offset(t + odd * 4, column));
+            const auto two = load_shared<uint2>(eight_rows + Tile::b_offset(t + !odd * 4, column));
+            left[i] = odd ? uint4{two.x, two.y, one.x, one.y} : uint4{one.x, one.y, two.x, two.y};
+        }
+        const uint64_t right = describe_operand(stage);
+        wgmma_begin();
+#pragma unroll
+        for (int i = 0; i < count; i++) {
+            const int k = first_k + i * 8;
+            wgmma_tf32(sums, left[i], right + k * Tile::kElementBytes / kChunkBytes, add || i > 0);
+        }
+        wgmma_commit();
+    }
+
+    const unsigned warp;
+    DeferredStore<TransposedSlice, M / 2, Parked> output;
+};
+
+} // namespace tuned
+
+#endif

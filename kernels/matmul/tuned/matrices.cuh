@@ -1,0 +1,57 @@
+/* The operands as every kernel here sees them: each row of A and B starts on a 16-byte chunk. */
+#ifndef KERNELS_MATMUL_TUNED_MATRICES_CUH
+#define KERNELS_MATMUL_TUNED_MATRICES_CUH
+
+#include "kernels/tuned.h"
+
+#include <cuda_runtime.h>
+
+namespace tuned {
+
+/* The widest load of a thread, and the unit of cp.async, ldmatrix and TMA. */
+constexpr int kChunkBytes = 16;
+
+struct Matrices {
+    const char *a;
+    const char *b;
+    void *c; /* never padded */
+    int64_t m, n, k;
+    int64_t a_pitch_bytes, b_pitch_bytes; /* whole chunks; the padding holds zeros */
+};
+
+__host__ __device__ constexpr int64_t divide_up(int64_t value, int64_t divisor) {
+    return (value + divisor - 1) / divisor;
+}
+
+/* Room for the operands whose rows are not whole chunks: nothing, for most sizes. */
+size_t repack_bytes(const tuned_problem *problem);
+
+/* Queues a padded copy of those operands into the workspace, and describes the outcome. */
+cudaError_t repack(const tuned_problem *problem, Matrices *matrices);
+
+/* Neighbours in a row, aligned so that one instruction moves them all. */
+template <typename T, int Count> struct alignas(sizeof(T) * Count) Vector { T at[Count]; };
+
+/* Writes the part of a vector that lies inside C. `column` is a multiple of Count. */
+template <typename T, int Count>
+__device__ __forceinline__ void store_clipped(const Matrices &matrices, int64_t row, int64_t column,
+                                              const Vector<T, Count> &values) {
+    if (row >= matrices.m || column >= matrices.n) {
+        return;
+    }
+    T *target = static_cast<T *>(matrices.c) + row * matrices.n + column;
+    if (matrices.n % Count == 0) {
+        *reinterpret_cast<Vector<T, Count> *>(target) = values;
+        return;
+    }
+#pragma unroll
+    for (int i = 0; i < Count; i++) {
+        if (column + i < matrices.n) {
+            target[i] = values.at[i];
+        }
+    }
+}
+
+} // namespace tuned
+
+#endif

@@ -1,0 +1,18 @@
+/* Double buffering and mma.sync, for the types that came with Ampere. Their cards all have
+ * cp.async: these run when the path is forced, and show what cp.async is worth. */
+#include "kernels/matmul/tuned/feed_registers.cuh"
+#include "kernels/matmul/tuned/math_mma.cuh"
+#include "kernels/matmul/tuned/math_mma_f64.cuh"
+
+const tuned_candidate *tuned::mma_sm80_candidates() {
+    constexpr tuned_path path = TUNED_PATH_MMA;
+    using Bf16 = MmaMath<DTYPE_BF16, 128, 128, 32, 64, 64>;
+    using Tf32 = MmaMath<DTYPE_TF32, 128, 128, 16, 64, 64>;
+    static constexpr tuned_candidate table[] = {
+        candidate<RegisterFeed<Bf16>>("mma/bf16/128x128x32", path),
+        candidate<RegisterFeed<Tf32>>("mma/tf32/128x128x16", path),
+        candidate<RegisterFeed<MmaF64Math<64, 64, 32, 32>>>("mma/f64/64x64x16", path),
+        {},
+    };
+    return table;
+}
