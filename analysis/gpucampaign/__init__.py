@@ -1,0 +1,28 @@
+"""Read the result files of gpucampaign.
+
+`load` gives an xarray Dataset over device and case, `table` a tidy DataFrame, and `samples` the
+raw times of one result.
+"""
+
+from typing import TYPE_CHECKING
+
+from .errors import InputError
+
+if TYPE_CHECKING:
+    from .dataset import load, samples, table
+
+__version__ = "1.0.0"
+__all__ = ["InputError", "load", "samples", "table"]
+
+
+def __getattr__(name: str) -> object:
+    # pandas and xarray take longer to import than a health check takes to run.
+    if name in __all__:
+        from . import dataset
+
+        return getattr(dataset, name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

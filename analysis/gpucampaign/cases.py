@@ -1,0 +1,148 @@
+"""Cases: what an id says, which ones a user's pattern names, and how two sets of them pair up."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+SIZE_PARAMETERS = ("width", "height", "m", "n", "k")
+
+
+@dataclass(frozen=True, eq=False)
+class Case:
+    column: int
+    id: str
+    label: str  # the id, made unique where several sources share it
+    kernel: str
+    parameters: Mapping[str, str]
+    family: str
+    kind: str
+    source_hash: str
+    bytes: float
+    flops: float
+
+    @property
+    def work(self) -> float:
+        """What a rate counts: operations, else bytes, else launches."""
+        return self.flops if self.flops > 0 else self.bytes if self.bytes > 0 else 1.0
+
+    @property
+    def rate_unit(self) -> str:
+        return "FLOP/s" if self.flops > 0 else "B/s" if self.bytes > 0 else "launches/s"
+
+    @property
+    def shape(self) -> str:
+        return " × ".join(self.parameters[key] for key in SIZE_PARAMETERS if key in self.parameters)
+
+    @property
+    def dtype(self) -> str:
+        return self.parameters.get("dtype", "f32")
+
+
+Pair = tuple[Case, Case]
+
+
+def split_id(text: str) -> tuple[str, dict[str, str]]:
+    """The kernel and the parameters of `kernel[name=value,...]`."""
+    kernel, _, rest = text.partition("[")
+    settings = (item.partition("=") for item in rest.removesuffix("]").split(",") if item.strip())
+    return kernel, {name.strip(): value.strip() for name, _, value in settings}
+
+
+def describe_cases(
+    ids: Iterable[str],
+    families: Iterable[str],
+    kinds: Iterable[str],
+    hashes: Iterable[str],
+    byte_counts: Iterable[float],
+    flop_counts: Iterable[float],
+) -> list[Case]:
+    cases = []
+    seen: Counter[str] = Counter()
+    rows = zip(ids, families, kinds, hashes, byte_counts, flop_counts, strict=True)
+    for column, (case_id, family, kind, source_hash, moved, flops) in enumerate(rows):
+        kernel, parameters = split_id(case_id)
+        family = family or kernel.partition(".")[0]
+        if family == "matmul":
+            parameters.setdefault("phases", "false")  # an id names it only when it is true
+        seen[case_id] += 1
+        label = case_id if seen[case_id] == 1 else f"{case_id}#{seen[case_id]}"
+        cases.append(
+            Case(
+                column, case_id, label, kernel, parameters, family, kind, source_hash, moved, flops
+            )
+        )
+    return cases
+
+
+def glob_matches(pattern: str, text: str) -> bool:
+    """Only `*` and `?` are wildcards, since ids hold brackets."""
+    first, *rest = (re.escape(piece).replace(r"\?", ".") for piece in pattern.split("*"))
+    if rest:
+        # Atomic groups keep a pattern with many stars from backtracking for ever.
+        first += "".join(f"(?>.*?{piece})" for piece in rest[:-1]) + f".*{rest[-1]}"
+    return re.fullmatch(first, text, re.DOTALL) is not None
+
+
+def select(cases: Sequence[Case], pattern: str) -> list[Case]:
+    """The cases that a kernel name, an id, part of an id or a glob names.
+
+    `copy.columns[sync=true]` leaves the other parameters open, and `mine` finds `user.mine`.
+    """
+    for spelling in (pattern, f"user.{pattern}"):
+        kernel, wanted = split_id(spelling)
+        found = [
+            case
+            for case in cases
+            if glob_matches(spelling, case.id)
+            or spelling == case.label
+            or (glob_matches(kernel, case.kernel) and _has_parameters(case, wanted))
+        ]
+        if found:
+            return found
+    return []
+
+
+def _has_parameters(case: Case, wanted: Mapping[str, str]) -> bool:
+    return all(
+        name in case.parameters and glob_matches(value, case.parameters[name])
+        for name, value in wanted.items()
+    )
+
+
+def pair_up(first: Sequence[Case], second: Sequence[Case], varied: Collection[str]) -> list[Pair]:
+    """Every pair of different cases that agree on the parameters they share, but for `varied`."""
+    return [
+        (a, b)
+        for a in first
+        for b in second
+        if a is not b
+        and all(
+            name in varied or b.parameters.get(name, value) == value
+            for name, value in a.parameters.items()
+        )
+    ]
+
+
+def values_by_parameter(cases: Iterable[Case]) -> dict[str, set[str]]:
+    values: dict[str, set[str]] = {}
+    for case in cases:
+        for name, value in case.parameters.items():
+            values.setdefault(name, set()).add(value)
+    return values
+
+
+def short_names(cases: Sequence[Case]) -> dict[Case, str]:
+    """Names without the parameters that are the same throughout `cases`."""
+    varying = {name for name, values in values_by_parameter(cases).items() if len(values) > 1}
+    names = {}
+    for case in cases:
+        shown = [
+            f"{name}={value}"
+            for name, value in case.parameters.items()
+            if name in varying - set(SIZE_PARAMETERS) and (name, value) != ("phases", "false")
+        ]
+        if varying.intersection(SIZE_PARAMETERS):
+            shown.append(case.shape)
+        names[case] = " ".join([case.kernel + case.label.removeprefix(case.id), *shown])
+    return names

@@ -1,0 +1,218 @@
+"""The command line of gpucampaign-analyze.
+
+Each command imports what it needs when it runs, so that `check` never waits for pandas.
+"""
+
+import argparse
+import io
+import math
+import os
+import sys
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import NoReturn
+
+from . import __version__, compare, versus
+from .campaign import Campaign
+from .errors import InputError
+from .health import formats
+from .health.check import check
+from .health.limits import read_limits
+from .output import to_json, write_text
+from .resultfile import is_hdf5
+from .text import count, printable
+
+PROGRAM = "gpucampaign-analyze"
+EXIT_OK, EXIT_FOUND, EXIT_BAD_INPUT, EXIT_INTERRUPTED, EXIT_PIPE_CLOSED = 0, 1, 2, 130, 141
+_LINES_PER_HEADING = 30
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message}; see {self.prog} --help")
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        arguments = _parser().parse_args(_separate_inputs(sys.argv[1:] if argv is None else argv))
+        status: int = arguments.run(arguments)
+        sys.stdout.flush()
+    except InputError as error:
+        print(f"{PROGRAM}: {printable(str(error))}", file=sys.stderr)
+        return EXIT_BAD_INPUT
+    except KeyboardInterrupt:
+        return EXIT_INTERRUPTED
+    except OSError as error:
+        # Python would flush standard output once more as it exits, and fail again.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if isinstance(error, BrokenPipeError):
+            return EXIT_PIPE_CLOSED
+        print(f"{PROGRAM}: {printable(str(error))}", file=sys.stderr)
+        return EXIT_BAD_INPUT
+    return status
+
+
+def _separate_inputs(argv: Sequence[str]) -> list[str]:
+    """In `--json results.h5`, the file is an input and not where the JSON should go."""
+    words = list(argv)
+    for index, following in enumerate(words[1:]):
+        is_result = following.endswith(".h5") or (os.path.isfile(following) and is_hdf5(following))
+        if words[index] in ("--json", "--junit", "--hosts") and is_result:
+            words[index] += "=-"
+    return words
+
+
+def _percent(text: str) -> float:
+    try:
+        value = float(text.removesuffix("%"))
+    except ValueError:
+        value = math.nan
+    if not 0 <= value < 100:
+        raise argparse.ArgumentTypeError(f"{text} is not a percentage from 0 to below 100")
+    return value / 100
+
+
+def _add_format(parser: argparse.ArgumentParser, flag: str, what: str) -> None:
+    parser.add_argument(
+        flag, nargs="?", const="-", metavar="OUT", help=f"write {what} to OUT, or standard output"
+    )
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = _Parser(
+        prog=PROGRAM,
+        description="Turn the result files of gpucampaign into answers.",
+        epilog="Exit status: 0 nothing found, 1 a failed card or a regression, 2 bad input.",
+    )
+    parser.add_argument("--version", action="version", version=f"{PROGRAM} {__version__}")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for name, run, add_arguments, summary in (
+        ("report", _report, _report_arguments, "write one self-contained HTML page"),
+        ("check", _check, _check_arguments, "find the cards that should be drained"),
+        ("compare", _compare, _compare_arguments, "find what changed between two campaigns"),
+        ("versus", _versus, _versus_arguments, "tell whether A is faster than B"),
+        ("export", _export, _export_arguments, "write a table with one row a result"),
+    ):
+        command = commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        if name != "compare":
+            command.add_argument("files", nargs="+", metavar="FILE", help="a result file")
+        add_arguments(command)
+        command.set_defaults(run=run)
+    return parser
+
+
+def _show(lines: Iterable[str], outputs: Sequence[tuple[str, str]]) -> None:
+    """Write each (path, text). The lines for people yield standard output to any of them."""
+    to_stdout = sum(path == "-" for path, _ in outputs)
+    if to_stdout > 1:
+        raise InputError("only one of --json, --junit and --hosts can go to standard output")
+    for path, text in outputs:
+        write_text(path, text)
+    print("\n".join(lines), file=sys.stderr if to_stdout else sys.stdout)
+
+
+def _report_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("-o", "--output", default="report.html", help="default: %(default)s")
+    parser.add_argument("--figures", metavar="DIR", help="also save each plot as SVG and PDF")
+
+
+def _report(arguments: argparse.Namespace) -> int:
+    campaign = Campaign(arguments.files)
+    from .report.page import write_report
+
+    figures = write_report(campaign, arguments.output, arguments.figures)
+    saved = f", and {count(figures, 'figure')} in {arguments.figures}" if arguments.figures else ""
+    print(printable(f"wrote {arguments.output}{saved}"), file=sys.stderr)
+    return EXIT_OK
+
+
+def _check_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--limits", metavar="FILE.toml", help="floors that every card must reach")
+    parser.add_argument(
+        "--baseline", action="append", metavar="GOOD.h5", help="a known-good campaign; repeatable"
+    )
+    parser.add_argument(
+        "--tolerance",
+        type=_percent,
+        metavar="PERCENT",
+        help="the loss that fails a card (default: from the spread of its model)",
+    )
+    parser.add_argument("--strict", action="store_true", help="exit 1 if a card cannot be judged")
+    _add_format(parser, "--json", "JSON")
+    _add_format(parser, "--junit", "JUnit XML")
+    _add_format(parser, "--hosts", "the hosts to drain, as scontrol takes them,")
+
+
+def _check(arguments: argparse.Namespace) -> int:
+    limits = [] if arguments.limits is None else read_limits(arguments.limits)
+    baseline = Campaign(arguments.baseline) if arguments.baseline else None
+    health = check(Campaign(arguments.files), limits, baseline, arguments.tolerance)
+    outputs = []
+    if arguments.json:
+        outputs.append((arguments.json, to_json(formats.as_document(health))))
+    if arguments.junit:
+        outputs.append((arguments.junit, formats.as_junit(health)))
+    if arguments.hosts:
+        outputs.append((arguments.hosts, formats.as_host_list(health)))
+    _show(formats.as_lines(health), outputs)
+    in_doubt = bool(health.having("unjudged") or not health.cards)
+    return EXIT_FOUND if health.failed or (arguments.strict and in_doubt) else EXIT_OK
+
+
+def _compare_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("old", metavar="OLD.h5")
+    parser.add_argument("new", metavar="NEW.h5")
+    parser.add_argument(
+        "--by", choices=("uuid", "model"), default="uuid", help="how to match cards (default: uuid)"
+    )
+    parser.add_argument(
+        "--threshold",
+        type=_percent,
+        default=compare.DEFAULT_THRESHOLD,
+        metavar="PERCENT",
+        help=f"smallest change of time to report (default: {100 * compare.DEFAULT_THRESHOLD:g})",
+    )
+    _add_format(parser, "--json", "JSON")
+
+
+def _compare(arguments: argparse.Namespace) -> int:
+    old, new = Campaign([arguments.old]), Campaign([arguments.new])
+    result = compare.compare(old, new, arguments.by, arguments.threshold)
+    outputs = [(arguments.json, to_json(compare.as_document(result)))] if arguments.json else []
+    _show(compare.as_lines(result, _LINES_PER_HEADING), outputs)
+    return EXIT_FOUND if result.regressed else EXIT_OK
+
+
+def _versus_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("a", metavar="A", help="a kernel name, a case id, part of one, or a glob")
+    parser.add_argument("b", metavar="B", help="the same, for the other side")
+    parser.add_argument("-o", "--output", metavar="PLOT", help="save the plot: .svg, .pdf or .png")
+    _add_format(parser, "--json", "JSON")
+
+
+def _versus(arguments: argparse.Namespace) -> int:
+    result = versus.versus(Campaign(arguments.files), arguments.a, arguments.b)
+    if arguments.output:
+        from .report import charts
+
+        charts.save(charts.intervals(versus.plot_rows(result)), Path(arguments.output))
+    outputs = [(arguments.json, to_json(versus.as_document(result)))] if arguments.json else []
+    _show(versus.as_lines(result), outputs)
+    return EXIT_OK
+
+
+def _export_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "-o", "--output", required=True, metavar="OUT", help="a .csv, .parquet, .json or .md file"
+    )
+
+
+def _export(arguments: argparse.Namespace) -> int:
+    from .export import export
+
+    rows = export(arguments.files, arguments.output)
+    print(printable(f"wrote {count(rows, 'row')} to {arguments.output}"), file=sys.stderr)
+    return EXIT_OK

@@ -1,0 +1,281 @@
+"""`compare`: what changed between two campaigns?"""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict, dataclass, field
+from statistics import NormalDist
+
+import numpy as np
+
+from . import stats
+from .campaign import Campaign
+from .errors import InputError
+from .resultfile import Array
+from .text import aligned, count, printable, quantity, signed_percent, some
+
+DEFAULT_THRESHOLD = 0.02
+# The chance that noise alone shows as a change anywhere in the whole comparison.
+_FALSE_ALARM_RATE = 0.05
+_MEDIAN_ERROR_FACTOR = math.sqrt(math.pi / 2)
+_DEVICE_SETTINGS = (
+    *("host", "driver", "compiler", "worker", "backend", "vbios", "power_limit", "ecc_mode"),
+    *("mig_mode", "max_sm_clock", "max_memory_clock", "max_pcie_generation", "max_pcie_width"),
+)
+_RUN_SETTINGS = ("version", "mpi_library", "schedule", "seed")
+
+
+@dataclass(frozen=True)
+class Change:
+    """`change` is the new time over the old, less one; `noise` is what chance could explain."""
+
+    subject: str
+    case: str
+    old_time: float
+    new_time: float
+    change: float
+    noise: float
+
+
+@dataclass
+class Comparison:
+    threshold: float
+    compared: int = 0
+    regressions: list[Change] = field(default_factory=list)
+    improvements: list[Change] = field(default_factory=list)
+    new_failures: list[str] = field(default_factory=list)
+    within_noise: list[Change] = field(default_factory=list)
+    environment: list[str] = field(default_factory=list)
+    only_old: list[str] = field(default_factory=list)
+    only_new: list[str] = field(default_factory=list)
+
+    @property
+    def regressed(self) -> bool:
+        return bool(self.regressions or self.new_failures)
+
+
+class _Side:
+    """One file, with its device rows under the keys that they are matched by."""
+
+    def __init__(self, campaign: Campaign, by: str) -> None:
+        self.campaign = campaign
+        self.log_time = np.log(campaign.time)
+        self.margin = np.mean(stats.margins(campaign), axis=0)
+        self.drift = stats.drift(campaign)
+        self.rows: dict[str, list[int]] = {}
+        self.titles: dict[str, str] = {}
+        text = campaign.devices.text
+        for model in campaign.models:
+            for row in model.rows:
+                key = model.name if by == "model" else campaign.cards[row]
+                card = " ".join(filter(None, (text("host")[row], text("pci_bus_id")[row])))
+                self.titles[key] = key if by == "model" else f"{card} ({key})"
+                self.rows.setdefault(key, []).append(row)
+        self.columns = {case.label: case.column for case in campaign.cases}
+
+    def cards(self, key: str) -> list[str]:
+        return sorted(set(self.campaign.cards[self.rows[key]]))
+
+    def per_card(self, values: Array, key: str, columns: Array) -> Array:
+        """Cards in the order of `cards`, by the chosen cases."""
+        rows = sorted(self.rows[key], key=lambda row: self.campaign.cards[row])
+        return stats.by_card(self.campaign.cards[rows], values[rows][:, columns])
+
+
+@dataclass(frozen=True)
+class _Difference:
+    """One subject's cases: log times, their difference, and its 95% margin."""
+
+    old: Array
+    new: Array
+    change: Array
+    margin: Array
+
+
+def compare(old: Campaign, new: Campaign, by: str, threshold: float) -> Comparison:
+    before, after = _Side(old, by), _Side(new, by)
+    keys = [key for key in after.rows if key in before.rows]
+    labels = [label for label in after.columns if label in before.columns]
+    if not keys:
+        hint = "; try --by model" if by == "uuid" else ""
+        raise InputError(f"the files have no {'card' if by == 'uuid' else 'model'} in common{hint}")
+    if not labels:
+        raise InputError("the files have no case in common")
+    columns = [np.array([side.columns[label] for label in labels]) for side in (before, after)]
+    differences = {key: _difference(before, after, key, *columns) for key in keys}
+    result = Comparison(threshold)
+    result.compared = sum(int(np.isfinite(d.change).sum()) for d in differences.values())
+    _list_unmatched(before, after, result.only_old)
+    _list_unmatched(after, before, result.only_new)
+    for key, difference in differences.items():
+        _sort_changes(result, after.titles[key], labels, difference)
+        _sort_unmeasured(result, before, after, key, labels, difference)
+    for changes in (result.regressions, result.improvements, result.within_noise):
+        changes.sort(key=lambda change: -abs(change.change))
+    result.environment = list(_environment(before, after, keys, labels))
+    if not result.compared and not result.new_failures:
+        raise InputError("no case has a time on the same device in both files")
+    return result
+
+
+def _pool(values: Array, margins: Array) -> tuple[Array, Array]:
+    """The median over cards and its 95% margin, from their own margins or else their spread."""
+    cards = np.maximum(np.isfinite(values).sum(axis=0), 1)
+    scatter = stats.Z_95 * _MEDIAN_ERROR_FACTOR * stats.spread(values) * (1 + 3 / cards)
+    margin = np.where(cards > 1, np.fmax(stats.median(margins), scatter), stats.median(margins))
+    return stats.median(values), margin / np.sqrt(cards)
+
+
+def _difference(
+    before: _Side, after: _Side, key: str, old_columns: Array, new_columns: Array
+) -> _Difference:
+    sides = (before, old_columns), (after, new_columns)
+    times = [side.per_card(side.log_time, key, columns) for side, columns in sides]
+    margins = [side.per_card(side.margin, key, columns) for side, columns in sides]
+    drift = np.fmax(*(stats.median(side.per_card(side.drift, key, c)) for side, c in sides))
+    old, new = stats.median(times[0]), stats.median(times[1])
+    if before.cards(key) == after.cards(key):
+        change, margin = _pool(times[1] - times[0], np.hypot(*margins))
+    else:
+        # Other cards of a model differ even if nothing changed, and few of them cannot show how.
+        unlike = stats.Z_95 * stats.CARD_SIGMA
+        pooled = [_pool(t, np.hypot(m, unlike))[1] for t, m in zip(times, margins, strict=True)]
+        change, margin = new - old, np.hypot(*pooled)
+    timers = [side.campaign.results.text("timer")[side.rows[key][0], c] for side, c in sides]
+    offset = (timers[0] != timers[1]) * stats.TIMER_OFFSET_SECONDS / np.exp(np.fmin(old, new))
+    return _Difference(old, new, change, np.hypot(margin, drift) + offset)
+
+
+def _sort_changes(result: Comparison, subject: str, labels: list[str], found: _Difference) -> None:
+    # Bonferroni's correction: each comparison gets an equal share of the false alarms.
+    z = -NormalDist().inv_cdf(_FALSE_ALARM_RATE / 2 / max(result.compared, 1))
+    noise = found.margin * z / stats.Z_95
+    for index in np.flatnonzero(np.abs(np.expm1(found.change)) > result.threshold):
+        size = float(found.change[index])
+        changes = result.regressions if size > 0 else result.improvements
+        (changes if abs(size) > noise[index] else result.within_noise).append(
+            Change(
+                subject,
+                labels[index],
+                math.exp(found.old[index]),
+                math.exp(found.new[index]),
+                math.expm1(size),
+                float(np.expm1(noise[index])),
+            )
+        )
+
+
+def _sort_unmeasured(
+    result: Comparison, before: _Side, after: _Side, key: str, labels: list[str], found: _Difference
+) -> None:
+    """Results that have a time on one side only, and devices that stopped working."""
+    old, new, title = before.campaign, after.campaign, after.titles[key]
+    old_rows, new_rows = before.rows[key], after.rows[key]
+    broken = [
+        [row for row in rows if side.devices.text("status")[row] in ("error", "lost")]
+        for side, rows in ((old, old_rows), (new, new_rows))
+    ]
+    if len(broken[1]) > len(broken[0]):
+        status, message = (new.devices.text(name)[broken[1][0]] for name in ("status", "message"))
+        result.new_failures.append(f"{title}: the device is now {status}: {message}")
+    old_failures = old.failed[old_rows].sum(axis=0)[[before.columns[label] for label in labels]]
+    new_failures = new.failed[new_rows].sum(axis=0)[[after.columns[label] for label in labels]]
+    had_time, has_time = np.isfinite(found.old), np.isfinite(found.new)
+    fails = had_time & (new_failures > old_failures)
+    for index in np.flatnonzero(fails | (had_time != has_time)):
+        label = labels[index]
+        if fails[index]:
+            result.new_failures.append(f"{title}: {label} is now {_state(after, key, label)}")
+        elif had_time[index]:
+            result.only_old.append(f"{title}: {label}, now {_state(after, key, label)}")
+        else:
+            result.only_new.append(f"{title}: {label}, before {_state(before, key, label)}")
+
+
+def _state(side: _Side, key: str, label: str) -> str:
+    column = side.columns[label]
+    row = max(side.rows[key], key=lambda row: bool(side.campaign.failed[row, column]))
+    status, message = (side.campaign.results.text(n)[row, column] for n in ("status", "message"))
+    return f"{status or 'absent'}: {message}" if message else status or "absent"
+
+
+def _list_unmatched(side: _Side, other: _Side, lines: list[str]) -> None:
+    lines += [f"device {side.titles[key]}" for key in side.rows if key not in other.rows]
+    lines += [f"case {label}" for label in side.columns if label not in other.columns]
+
+
+def _words(values: Iterable[object]) -> str:
+    texts = {f"{value:g}" if isinstance(value, float) else str(value) for value in values}
+    return some(sorted(texts - {"", "nan"})) or "unknown"
+
+
+def _setting(side: _Side, key: str, name: str) -> str:
+    if name == "timer":
+        return _words(side.campaign.results.text(name)[side.rows[key]].flat)
+    column = side.campaign.devices.column(name)
+    if column is not None and column.units not in ("", "1"):
+        return _words(quantity(value, column.units) for value in column.values[side.rows[key]])
+    return _words([] if column is None else column.values[side.rows[key]])
+
+
+def _environment(before: _Side, after: _Side, keys: list[str], labels: list[str]) -> Iterator[str]:
+    for name in (*_DEVICE_SETTINGS, "timer"):
+        changes = Counter((_setting(before, key, name), _setting(after, key, name)) for key in keys)
+        for (old, new), number in changes.items():
+            if old != new:
+                share = f" ({number} of {len(keys)})" if len(keys) > 1 else ""
+                yield f"{name}: {old} -> {new}{share}"
+    for name in _RUN_SETTINGS:
+        old, new = (_words(run.get(name, "") for run in s.campaign.runs) for s in (before, after))
+        if old != new:
+            yield f"{name}: {old} -> {new}"
+    if len({frozenset(run.get("job") for run in s.campaign.runs) for s in (before, after)}) > 1:
+        yield "the job file differs"
+    cases = ([s.campaign.cases[s.columns[label]] for s in (before, after)] for label in labels)
+    edited = sorted({old.kernel for old, new in cases if old.source_hash != new.source_hash})
+    if edited:
+        yield f"the source differs for {some(edited, 10)}"
+
+
+def as_document(result: Comparison) -> dict[str, object]:
+    return {"regressed": result.regressed, **asdict(result)}
+
+
+def as_lines(result: Comparison, most: int) -> Iterator[str]:
+    """The comparison for a terminal, with at most `most` lines under a heading."""
+    for heading, lines, header_lines in (
+        ("Changed in the environment", result.environment, 0),
+        ("Only in the old file", result.only_old, 0),
+        ("Only in the new file", result.only_new, 0),
+        ("Past the threshold, but within the noise", _table(result.within_noise), 1),
+        ("Improvements", _table(result.improvements), 1),
+        ("Regressions", _table(result.regressions), 1),
+        ("New failures", result.new_failures, 0),
+    ):
+        if (total := len(lines) - header_lines) > 0:
+            yield f"{heading} ({total:,}):"
+            yield from (f"  {printable(line)}" for line in lines[: most + header_lines])
+            if total > most:
+                yield f"  and {total - most:,} more; --json lists all"
+            yield ""
+    regressions = len(result.regressions) + len(result.new_failures)
+    yield (
+        f"{count(regressions, 'regression') if regressions else 'No regression'} and"
+        f" {count(len(result.improvements), 'improvement')} in"
+        f" {count(result.compared, 'comparison')}, at a threshold of {100 * result.threshold:g}%."
+    )
+
+
+def _table(changes: list[Change]) -> list[str]:
+    rows = [
+        (
+            signed_percent(change.change),
+            f"±{change.noise:.1%}" if math.isfinite(change.noise) else "unknown",
+            quantity(change.old_time, "s"),
+            quantity(change.new_time, "s"),
+            change.case,
+            change.subject,
+        )
+        for change in changes
+    ]
+    return aligned([("time", "noise", "old", "new", "case", "on"), *rows], indent="")

@@ -1,0 +1,117 @@
+"""Is case A faster than case B on one model? The effect, its interval and the verdict."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from . import stats
+from .campaign import Campaign, Model
+from .cases import Case
+from .resultfile import Array
+from .text import signed_percent
+
+Verdict = Literal["faster", "slower", "same", "unknown"]
+
+# With fewer devices no pair of order statistics is a 95% interval.
+_FEWEST_FOR_ORDER_STATISTICS = 6
+
+
+@dataclass(frozen=True)
+class Effect:
+    """`ratio` is A's rate over B's, and `low` to `high` its 95% interval (NaN if there is none)."""
+
+    a: Case
+    b: Case
+    ratio: float
+    low: float
+    high: float
+    time_a: float
+    time_b: float
+    card_count: int
+    in_cache: bool
+
+    @property
+    def verdict(self) -> Verdict:
+        if math.isnan(self.low):
+            return "unknown"
+        return "faster" if self.low > 1 else "slower" if self.high < 1 else "same"
+
+    @property
+    def size(self) -> str:
+        """Such as `12.3% faster`."""
+        if self.verdict == "same":
+            return "no measurable difference"
+        if self.verdict == "unknown":
+            return f"{signed_percent(self.ratio - 1)}, too few rounds to judge"
+        if self._as_factor:
+            return f"{self.ratio:.3g}× as fast"
+        return f"{abs(self.ratio - 1):.1%} {self.verdict}"
+
+    @property
+    def interval(self) -> str:
+        if self.verdict == "unknown":
+            return "no interval"
+        if self._as_factor:
+            return f"{self.low:.3g}× to {self.high:.3g}×"
+        return f"{signed_percent(self.low - 1)} to {signed_percent(self.high - 1)}"
+
+    @property
+    def _as_factor(self) -> bool:
+        return not 0.5 < self.ratio < 2
+
+
+class Effects:
+    """Measures effects within each device, so that differences between cards cancel."""
+
+    def __init__(self, campaign: Campaign) -> None:
+        self.campaign = campaign
+        self._below, self._above = stats.margins(campaign)
+        self._drift = stats.drift(campaign)
+        self._in_cache = campaign.flagged("fits_l2")
+
+    def measure(self, model: Model, a: Case, b: Case) -> Effect | None:
+        """None if no device of the model has a time for both."""
+        time = self.campaign.time
+        rows = model.rows[np.isfinite(time[model.rows, a.column] + time[model.rows, b.column])]
+        if len(rows) == 0:
+            return None
+        time_a, time_b = time[rows, a.column], time[rows, b.column]
+        gains = np.log((a.work / time_a) / (b.work / time_b))
+        drift = self._drift_between(rows, a, b)
+        down = np.hypot(np.hypot(self._above[rows, a.column], self._below[rows, b.column]), drift)
+        up = np.hypot(np.hypot(self._below[rows, a.column], self._above[rows, b.column]), drift)
+        gain, low, high = _pool(gains, down, up, stats.typical(drift))
+        return Effect(
+            a,
+            b,
+            math.exp(gain),
+            math.exp(low),
+            math.exp(high),
+            stats.typical(time_a),
+            stats.typical(time_b),
+            len(set(self.campaign.cards[rows])),
+            bool(self._in_cache[np.ix_(rows, [a.column, b.column])].any()),
+        )
+
+    def _drift_between(self, rows: Array, a: Case, b: Case) -> Array:
+        campaign = self.campaign
+        parts, run = campaign.part_of_row[rows], campaign.results.number("run")
+        interleaved = campaign.bench[parts, a.column] == campaign.bench[parts, b.column]
+        interleaved &= run[rows, a.column] == run[rows, b.column]
+        separate = np.maximum(self._drift[rows, a.column], self._drift[rows, b.column])
+        timer = campaign.results.text("timer")
+        shorter = np.minimum(campaign.time[rows, a.column], campaign.time[rows, b.column])
+        offset = (timer[rows, a.column] != timer[rows, b.column]) * stats.TIMER_OFFSET_SECONDS
+        drift: Array = np.where(interleaved, stats.INTERLEAVED_DRIFT, separate) + offset / shorter
+        return drift
+
+
+def _pool(gains: Array, down: Array, up: Array, drift: float) -> tuple[float, float, float]:
+    """The median device's gain, and its interval. Drift does not average out over devices."""
+    gain = stats.typical(gains)
+    if len(gains) < _FEWEST_FOR_ORDER_STATISTICS:
+        return gain, float(np.min(gains - down)), float(np.max(gains + up))
+    low, high = stats.median_interval(gains)
+    return gain, gain - math.hypot(gain - low, drift), gain + math.hypot(high - gain, drift)

@@ -1,0 +1,1 @@
+"""`check`: which cards should be drained?"""

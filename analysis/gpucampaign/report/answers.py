@@ -1,0 +1,177 @@
+"""The sections that answer the five questions, with a panel for each model."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import partial
+
+from ..cases import SIZE_PARAMETERS, Case, Pair, pair_up, select, short_names
+from ..effects import Effect, Effects
+from ..text import quantity
+from . import charts
+from .content import Claim, Listing, Panel, Plot, Section
+from .published import published_panel
+from .questions import QUESTIONS, Contrast, Question
+from .rates import Rates
+
+_MOST_BARS = 16
+
+
+def question_sections(effects: Effects, models: Sequence[Rates]) -> list[Section]:
+    sections = []
+    for number, question in enumerate(QUESTIONS, 1):
+        pairs = [_pairs(effects.campaign.cases, contrast) for contrast in question.contrasts]
+        panels = [panel for rates in models if (panel := _panel(question, pairs, effects, rates))]
+        kernels = ", ".join(kernel for names in question.plots.values() for kernel in names)
+        answered = {panel.title for panel in panels}
+        lacking = [rates.model.label for rates in models if rates.title not in answered]
+        sections.append(
+            Section(
+                question.key,
+                question.short_title,
+                f"{number}. {question.title}",
+                question.introduction,
+                panels + published_panel(question.key),
+                f"Not measured on {', '.join(lacking)}: no times of {kernels}." if lacking else "",
+            )
+        )
+    return sections
+
+
+def _pairs(cases: Sequence[Case], contrast: Contrast) -> list[Pair]:
+    first, second = (
+        [case for case in select(cases, pattern) if case.kind != "user"]
+        for pattern in (contrast.a, contrast.b)
+    )
+    needed = {*contrast.varied, *contrast.each}
+    first = [case for case in first if needed <= case.parameters.keys()]
+    second = [case for case in second if contrast.accepts(case.parameters)]
+    return pair_up(first, second, contrast.varied)
+
+
+def _rank(question: Question, case: Case) -> tuple[bool, bool, float, int, bool]:
+    """The best case to answer with: cold, at the size that was asked about or else the largest."""
+    agrees = {
+        name: case.parameters.get(name, value) == value
+        for name, value in question.preferred.items()
+    }
+    return (
+        case.parameters.get("cache") != "hot",
+        all(agrees.get(name, True) for name in SIZE_PARAMETERS),
+        case.work,
+        sum(agrees.values()),
+        case.parameters.get("items") != "1",
+    )
+
+
+def _natural(values: Sequence[str]) -> list[tuple[int, str]]:
+    return [(len(value), value) if value.isdecimal() else (0, value) for value in values]
+
+
+def _choose(question: Question, contrast: Contrast, found: list[Effect]) -> list[Effect]:
+    groups: dict[tuple[str, ...], list[Effect]] = defaultdict(list)
+    for effect in found:
+        groups[tuple(effect.a.parameters[name] for name in contrast.each)].append(effect)
+
+    def merit(effect: Effect) -> tuple[object, ...]:
+        speed = (-effect.time_a, -effect.time_b) if contrast.is_race else ()
+        return (_rank(question, effect.a), _rank(question, effect.b), *speed)
+
+    return [max(groups[values], key=merit) for values in sorted(groups, key=_natural)]
+
+
+def _panel(
+    question: Question, pairs: list[list[Pair]], effects: Effects, rates: Rates
+) -> Panel | None:
+    panel = Panel(rates.title)
+    chosen: dict[str, list[Effect]] = {}
+    labelled: list[tuple[str, Effect]] = []
+    everything: dict[Pair, Effect] = {}
+    for contrast, candidates in zip(question.contrasts, pairs, strict=True):
+        found = [effect for pair in candidates if (effect := effects.measure(rates.model, *pair))]
+        chosen[contrast.key] = _choose(question, contrast, found)
+        labelled += [(_label(contrast, effect), effect) for effect in chosen[contrast.key]]
+        everything |= {(e.a, e.b): e for e in found if not contrast.is_race or e.ratio >= 1}
+    used = [case for _, effect in labelled for case in (effect.a, effect.b)]
+    for name, kernels in question.plots.items():
+        if cases := _plotted(question, kernels, used, rates):
+            draw = _block_plot if question.key == "barrier" else Rates.bar_plot
+            panel.plots.append(draw(rates, f"{question.key} {name}", cases))
+    if not panel.plots:
+        return None
+    panel.headline = question.headline(chosen) or (
+        "No verdict: that needs both sides, with equal parameters and enough rounds."
+    )
+    panel.claims = [_claim(label, effect, labelled[0][1].a) for label, effect in labelled]
+    if any(effect.in_cache for _, effect in labelled):
+        panel.notes.append("“In L2”: the buffers fit in the cache, so this measures the cache.")
+    if everything:
+        panel.listings.append(_listing(list(everything.values())))
+    return panel
+
+
+def _label(contrast: Contrast, effect: Effect) -> str:
+    a, b = (defaultdict(lambda: "?", case.parameters) for case in (effect.a, effect.b))
+    return contrast.label.format(a=a, b=b)
+
+
+def _claim(label: str, effect: Effect, first: Case) -> Claim:
+    details = [effect.interval]
+    details += [effect.a.shape] if effect.a.shape != first.shape else []
+    details += ["in L2"] if effect.in_cache else []
+    return Claim(label, effect.size, "; ".join(details), effect.verdict)
+
+
+def _plotted(
+    question: Question, kernels: Sequence[str], used: list[Case], rates: Rates
+) -> list[Case]:
+    """The cases behind the claims, and the ones that differ from those only in what is swept."""
+    own = [case for case in rates.cases if case.kernel in kernels]
+    shown = {case for case in used if case.kernel in kernels}
+    for contrast in question.contrasts:
+        if contrast.is_race or question.key == "barrier":
+            swept = (*contrast.varied, "block") if question.key == "barrier" else contrast.varied
+            shown |= {a for a, b in pair_up(own, list(shown), swept) if a.kernel == b.kernel}
+    for kernel in set(kernels) - {case.kernel for case in shown}:
+        if candidates := [case for case in own if case.kernel == kernel]:
+            best = max(_rank(question, case)[:3] for case in candidates)
+            shown |= {c for c in candidates if _rank(question, c)[:3] == best and c.dtype == "f32"}
+
+    def order(case: Case) -> tuple[object, ...]:
+        items = case.parameters.get("items", "")
+        return items == "1", kernels.index(case.kernel), _natural(list(case.parameters.values()))
+
+    kept = sorted(shown, key=lambda case: (case not in used, case.column))
+    return sorted(kept if question.key == "barrier" else kept[:_MOST_BARS], key=order)
+
+
+def _block_plot(rates: Rates, name: str, cases: Sequence[Case]) -> Plot:
+    """Bandwidth against block size, with a line for each way of copying."""
+    if len({(case.shape, case.parameters.get("cache")) for case in cases}) > 1 or not all(
+        case.parameters.get("block", "").isdecimal() for case in cases
+    ):
+        return rates.bar_plot(name, cases[:_MOST_BARS])
+    points = [(c.kernel, c.parameters, rates.rate(c)) for c in cases]
+    title = rates.setting(cases)
+    return Plot(
+        f"{name} {rates.model.label}",
+        f"Bandwidth against block size: {title}",
+        partial(charts.block_sweep, title, points),
+    )
+
+
+def _listing(effects: list[Effect]) -> Listing:
+    names = short_names(list(dict.fromkeys(case for e in effects for case in (e.a, e.b))))
+    rows = [
+        (
+            names[effect.a],
+            names[effect.b],
+            effect.size + (" (in L2)" if effect.in_cache else ""),
+            effect.interval,
+            quantity(effect.time_a, "s"),
+            quantity(effect.time_b, "s"),
+            str(effect.card_count),
+        )
+        for effect in effects
+    ]
+    header = ("A", "B", "A is", "95% interval", "Time of A", "Time of B", "Cards")
+    return Listing(header, rows, f"Every size and setting ({len(rows)})", printed=False)

@@ -1,0 +1,98 @@
+"""The last sections: users' own kernels, every result, and how to run it all again."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+
+from ..campaign import Campaign
+from ..cases import Case
+from ..text import count, quantity
+from .content import Listing, Panel, Section
+from .rates import Rates
+
+_MOST_BARS = 16
+_MOST_COMMANDS = 20
+
+
+def own_kernel_sections(models: Sequence[Rates]) -> list[Section]:
+    panels = []
+    for rates in models:
+        plots = []
+        for family in ("copy", "matmul"):
+            cases = [case for case in rates.cases if (case.kind, case.family) == ("user", family)]
+            if fastest := sorted(cases, key=rates.rate, reverse=True)[:_MOST_BARS]:
+                plots.append(rates.bar_plot(f"own {family}", fastest))
+        if plots:
+            panels.append(Panel(rates.title, plots=plots))
+    introduction = "The fastest first. “gpucampaign-analyze versus” gives a verdict on any two."
+    return [Section("own", "Own kernels", "Own kernels", introduction, panels)] if panels else []
+
+
+def results_section(campaign: Campaign, models: Sequence[Rates]) -> Section:
+    header = ("Case", "Median", "Whisker", "Rate", "Of peak", "Status", "Remarks")
+    listings = []
+    for rates in models:
+        rows = [row for case in campaign.cases if (row := _result_row(rates, case))]
+        summary = f"{rates.title}: {count(len(rows), 'case')}"
+        listings.append(Listing(header, rows, summary, printed=False))
+    return Section(
+        "results",
+        "All results",
+        "All results",
+        "Times are those of the median card. Here and in the plots, a whisker is the median's 95%"
+        " interval for one card, and the middle 90% of the cards for several.",
+        [Panel(listings=listings)],
+    )
+
+
+def _result_row(rates: Rates, case: Case) -> tuple[str, ...]:
+    text, cells = rates.campaign.results.text, (rates.model.rows, case.column)
+    statuses = Counter(filter(None, text("status")[cells]))
+    if not statuses:
+        return ()
+    flags = sorted({flag for flags in set(text("flags")[cells]) for flag in flags.split(",")})
+    message = next(filter(None, text("message")[cells]), "")
+    ends = [quantity(time[case.column], "s") for time in (rates.shortest, rates.longest)]
+    share = rates.share_of_peak(case)
+    return (
+        case.label,
+        quantity(rates.time[case.column], "s"),
+        " to ".join(ends) if all(ends) else "",
+        quantity(rates.rate(case), case.rate_unit),
+        f"{share:.1f}%" if math.isfinite(share) else "",
+        ", ".join(f"{n:,} {s}" if len(cells[0]) > 1 else s for s, n in statuses.most_common()),
+        ", ".join(filter(None, (*flags, message))),
+    )
+
+
+def reproduce_section(campaign: Campaign, report_command: str) -> Section:
+    runs = campaign.runs
+    commands = list(dict.fromkeys(filter(None, map(_launch_command, runs))))
+    if len(commands) > _MOST_COMMANDS:
+        commands[_MOST_COMMANDS:] = ["# and more, under “Every run”"]
+    panel = Panel(code=[("Commands", "\n".join([*commands, report_command]))])
+    jobs = {run.get("job", ""): run.get("job_path", "") for run in runs}
+    panel.code += [(f"Job file {path}", job) for job, path in jobs.items() if job]
+    sources = (row for part in campaign.parts for row in part.file.records("sources", "text"))
+    texts = {source["text"]: source.get("path", "") for source in sources}
+    panel.code += [(f"Kernel source {path}", text) for text, path in texts.items()]
+    columns = {
+        "started": "Started",
+        "finished": "Finished",
+        "version": "Version",
+        "seed": "Seed",
+        "schedule": "Schedule",
+        "slurm_job_id": "Slurm job",
+        "mpi_library": "MPI",
+        "command": "Command",
+    }
+    rows = [[run.get(name, "") for name in columns] for run in runs]
+    panel.listings.append(Listing(list(columns.values()), rows, f"Every run ({len(rows):,})"))
+    return Section("reproduce", "Reproduce", "Reproduce it", "", [panel])
+
+
+def _launch_command(run: dict[str, str]) -> str:
+    """The file holds the program's own command line, which lacks the launcher."""
+    ranks, command = run.get("ranks", ""), run.get("command", "")
+    launched = command.startswith(("mpirun", "mpiexec", "srun")) or ranks in ("", "1")
+    return command if launched or not command else f"mpirun -np {ranks} {command}"

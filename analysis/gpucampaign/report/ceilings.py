@@ -1,0 +1,170 @@
+"""The sections on how near the hardware's limits the kernels come, and where time goes."""
+
+import math
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+
+from .. import stats
+from ..cases import Case, short_names
+from ..text import quantity
+from . import charts
+from .content import Listing, Panel, Plot, Section
+from .rates import Rates
+
+_KINDS = ("portable", "tuned", "vendor", "user")
+_DTYPES = ("f32", "f64", "tf32", "f16", "bf16")
+_PHASES = ("alloc", "upload", "launch", "kernel", "download")
+
+
+def _best(rates: Rates, family: str, kind: str, dtype: str = "f32") -> Case | None:
+    """The fastest case. A copy that fits in the cache says nothing about the memory."""
+    cases = (
+        case
+        for case in rates.cases
+        if (case.family, case.kind, case.dtype) == (family, kind, dtype)
+        and not (family == "copy" and rates.in_cache[case.column])
+    )
+    return max(cases, key=rates.rate, default=None)
+
+
+def peak_section(models: Sequence[Rates]) -> Section:
+    panel, rows = Panel(), []
+    for family, dtype in (("copy", "f32"), *(("matmul", dtype) for dtype in _DTYPES)):
+        workload = "copy" if family == "copy" else f"{dtype} matmul"
+        bars = []
+        for rates in models:
+            for kind, colour in zip(_KINDS, charts.COLOURS, strict=False):
+                if case := _best(rates, family, kind, dtype):
+                    share, rate = rates.share_of_peak(case), rates.rate(case)
+                    shown = f"{share:.1f}%" if share > 0 else "peak unknown"
+                    rows.append((rates.model.label, shown, quantity(rate, case.rate_unit), case.id))
+                    if share > 0:
+                        bars.append(
+                            charts.Bar(f"{rates.model.label}, {kind}", share, colour=colour)
+                        )
+        if bars:
+            peak = "pin bandwidth" if family == "copy" else f"peak {dtype} rate"
+            title = f"The fastest {workload} of each kind"
+            draw = partial(charts.bars, title, bars, f"share of the {peak}", "%")
+            panel.plots.append(Plot(f"peak {workload}", title, draw))
+    summary = "The cases behind the bars" if panel.plots else ""
+    panel.listings.append(Listing(("Model", "Share", "Rate", "Case"), rows, summary))
+    return Section(
+        "peak",
+        "Share of peak",
+        "Share of peak",
+        "The fastest portable, tuned and vendor kernel on each architecture, against what the"
+        " hardware is rated for. Copies that fit in the L2 cache are left out.",
+        [panel] if rows else [],
+        "" if rows else "Not measured: no matmul, and no copy larger than the cache.",
+    )
+
+
+def roofline_section(models: Sequence[Rates]) -> Section:
+    plots = [plot for rates in models if (plot := _roofline(rates))]
+    return Section(
+        "roofline",
+        "Roofline",
+        "Roofline",
+        "A matmul stands at its operations over the bytes of A, B and C, which it must move at"
+        " least once; the gap to the roof is what more reuse or better scheduling could gain. A"
+        " copy does no operations, so the fastest is drawn as a slope. Marks are each kernel's best"
+        " at each size.",
+        [Panel(plots=plots)] if plots else [],
+        "" if plots else "Not measured: no matmul has a time.",
+    )
+
+
+def _roofline(rates: Rates) -> Plot | None:
+    best: dict[tuple[str, str], dict[float, float]] = {}
+    for case in rates.cases:
+        if case.flops > 0 and case.bytes > 0:
+            # The other types share a mark, or the legend would outgrow the plot.
+            name = case.kernel if case.dtype == "f32" else case.dtype
+            marks, intensity = best.setdefault((case.dtype, name), {}), case.flops / case.bytes
+            marks[intensity] = max(marks.get(intensity, 0), rates.rate(case))
+    if not best:
+        return None
+    dtypes = list(dict.fromkeys(dtype for dtype, _ in best))
+    colours = {d: charts.COLOURS[index % len(charts.COLOURS)] for index, d in enumerate(dtypes)}
+    points = [
+        charts.Line(
+            name if dtype == "f32" else f"best {dtype}",
+            list(m),
+            list(m.values()),
+            colours[dtype],
+            "",
+        )
+        for (dtype, name), m in sorted(best.items(), key=lambda item: dtypes.index(item[0][0]))
+    ]
+    intensities = [x for marks in best.values() for x in marks]
+    span = min(1.0, min(intensities) / 2), 3 * max(intensities)
+    highest = max(max(marks.values()) for marks in best.values())
+    roofs = _roofs(rates, colours, span, highest)
+    title = f"{rates.model.label}: " + (
+        "lines are rated peaks" if any(r.dashes == "-" for r in roofs) else "peaks unknown"
+    )
+    return Plot(
+        f"roofline {rates.model.label}", title, partial(charts.roofline, title, roofs, points)
+    )
+
+
+def _roofs(
+    rates: Rates, colours: dict[str, str], span: tuple[float, float], highest: float
+) -> list[charts.Line]:
+    roofs = []
+    pins = rates.device("peak_bandwidth")
+    for dtype, colour in colours.items():
+        peak = rates.device("peak_flops" if dtype == "f32" else f"peak_flops_{dtype}")
+        if peak > 0:
+            ridge = peak / pins if pins > 0 else span[0]
+            roofs.append(charts.Line("", [ridge, max(span[1], 2 * ridge)], [peak, peak], colour))
+            highest = max(highest, peak)
+    copies = [rates.rate(case) for kind in _KINDS if (case := _best(rates, "copy", kind))]
+    for name, slope, dashes in (("pins", pins, "-"), ("copy", max(copies, default=math.nan), ":")):
+        if slope > 0:
+            x = np.array([min(span[0], highest / slope / 2), highest / slope])
+            roofs.append(
+                charts.Line(f"{name}, {quantity(slope, 'B/s')}", x, x * slope, charts.GREY, dashes)
+            )
+    return roofs
+
+
+def phases_section(models: Sequence[Rates]) -> Section:
+    panels = [panel for rates in models if (panel := _phases_panel(rates))]
+    return Section(
+        "phases",
+        "Phases",
+        "Matmul phases",
+        "The whole trip on the host's clock, with each phase synchronised. A launch call returns"
+        " before its kernel has run, so a host clock that does not wait books the kernel's time to"
+        " the download.",
+        panels,
+        "" if panels else "Not measured: no matmul ran with phases = true.",
+    )
+
+
+def _phases_panel(rates: Rates) -> Panel | None:
+    number, rows = rates.campaign.results.number, rates.model.rows
+    phases = np.array([stats.median(number(f"phase_{name}")[rows]) for name in _PHASES]).T
+    cases = [case for case in rates.cases if (phases[case.column] >= 0).all()]
+    if not cases:
+        return None
+    names = {case: name.replace(" phases=true", "") for case, name in short_names(cases).items()}
+    largest = [case for case in cases if case.work == max(case.work for case in cases)][:6]
+    times = dict(zip(_PHASES, phases[largest[0].column], strict=True))
+    panel = Panel(
+        rates.title,
+        f"For {largest[0].kernel} at {largest[0].shape}, the launch call returns after"
+        f" {quantity(times['launch'], 's')}, and the kernel ends {quantity(times['kernel'], 's')}"
+        f" later: {times['kernel'] / sum(times.values()):.0%} of the trip.",
+    )
+    short = short_names(largest)
+    title, trips = rates.setting(largest), [(short[c], phases[c.column]) for c in largest]
+    draw = partial(charts.stacks, title, trips, _PHASES)
+    panel.plots.append(Plot(f"phases {rates.model.label}", f"Time by phase: {title}", draw))
+    cells = [(names[c], *(quantity(time, "s") for time in phases[c.column])) for c in cases]
+    panel.listings.append(Listing(("Case", *map(str.capitalize, _PHASES)), cells))
+    return panel

@@ -1,0 +1,206 @@
+"""The sections on the cards themselves: what they are, what ails them, and how they differ."""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+
+import numpy as np
+
+from .. import stats
+from ..campaign import Campaign
+from ..cases import Case
+from ..health import formats
+from ..health.areas import Timings, sustained_times
+from ..health.findings import Health
+from ..health.scores import FEWEST_CARDS, against_peers
+from ..resultfile import Array
+from ..text import count, quantity, si_scale, signed_percent, some
+from . import charts
+from .content import Claim, Listing, Panel, Plot, Section
+from .rates import Rates
+
+_MOST_CLAIMS = 8
+_MOST_SOAK_PLOTS = 2
+_MOST_SOAK_CURVES = 10
+_MOST_SOAK_POINTS = 300
+_TELEMETRY = {
+    "SM (GHz)": ("sm_clock", 1e9, 0),
+    "W": ("power", 1, 0),
+    "°C": ("temperature", 1, 273.15),
+}
+
+
+def _distinct(values: Iterable[str]) -> list[str]:
+    return sorted(set(values) - {""})
+
+
+def fleet_section(campaign: Campaign, models: Sequence[Rates], health: Health) -> Section:
+    panels = [_problems(health), _inventory(campaign, models, health)]
+    return Section("fleet", "Fleet", "The fleet and its problems", "", panels)
+
+
+def _problems(health: Health) -> Panel:
+    claims = [Claim("The campaign", "failed", text, "fail") for text in health.failures]
+    warned = [card for card in health.cards if card.warnings and not card.failures]
+    for card in (*formats.worst_first(health), *warned):
+        findings = [*card.failures, *card.warnings]
+        causes = ", ".join(dict.fromkeys(finding.cause for finding in findings))
+        detail = "; ".join(finding.text for finding in findings)
+        subject = ", ".join(filter(None, (card.title, card.model)))
+        claims.append(Claim(subject, causes, detail, "fail" if card.failures else "warn"))
+    notes = [
+        f"{note[0].upper()}{note[1:]}" if note.startswith("cannot") else note
+        for note in health.notes
+    ]
+    panel = Panel("Health", formats.summary(health), claims[:_MOST_CLAIMS], notes[:_MOST_CLAIMS])
+    if rest := [(c.subject, c.finding, c.detail) for c in claims[_MOST_CLAIMS:]]:
+        summary = f"{count(len(rest), 'more card')} with a problem"
+        panel.listings.append(Listing(("Card", "Likely cause", "What was seen"), rest, summary))
+    if more := [(note,) for note in notes[_MOST_CLAIMS:]]:
+        panel.listings.append(Listing(("Note",), more, count(len(more), "more note")))
+    return panel
+
+
+def _differences(campaign: Campaign) -> Iterator[str]:
+    """Ways in which devices were not measured alike."""
+    text, timer = campaign.devices.text, campaign.results.text("timer")
+    timers = [
+        ", ".join(_distinct(row[np.isfinite(t)]))
+        for row, t in zip(timer, campaign.time, strict=True)
+    ]
+    for what, values, consequence in (
+        ("back end", text("backend"), "their kernels were built by different compilers"),
+        ("toolkit", text("compiler"), "their machine code may differ for that reason alone"),
+        ("timer", np.array(timers, dtype=object), "times differ by up to a few microseconds"),
+        ("driver", text("driver"), "vendor libraries and launch costs may differ"),
+    ):
+        if len(found := _distinct(values)) > 1:
+            users = (f"{v} ({some(_distinct(text('name')[values == v]))})" for v in found)
+            yield f"Devices differ in {what}, so {consequence}: {some(list(users), 6)}."
+
+
+def _inventory(campaign: Campaign, models: Sequence[Rates], health: Health) -> Panel:
+    text, timer = campaign.devices.text, campaign.results.text("timer")
+    rows = [
+        (
+            rates.model.label,
+            f"{rates.model.card_count:,}",
+            quantity(rates.device("peak_bandwidth"), "B/s"),
+            quantity(rates.device("peak_flops"), "FLOP/s"),
+            rates.model.backend,
+            *(some(_distinct(text(name)[rates.model.rows])) for name in ("compiler", "driver")),
+            some(_distinct(timer[rates.model.rows].flat)),
+        )
+        for rates in models
+    ]
+    header = ("Model", "Cards", "Pin rate", "Peak f32", "Back end", "Toolkit", "Driver", "Timer")
+    devices = [
+        (card.host, card.pci_bus_id, card.model, card.uuid, card.status, status, message)
+        for card, status, message in zip(
+            health.cards, text("status"), text("message"), strict=False
+        )
+    ]
+    device_header = ("Host", "PCI address", "Model", "UUID", "Check", "Status", "Message")
+    listings = [
+        Listing(header, rows),
+        Listing(device_header, devices, f"Every device ({len(devices):,})", printed=False),
+    ]
+    return Panel("Cards", notes=list(_differences(campaign)), listings=listings)
+
+
+def spread_section(campaign: Campaign, models: Sequence[Rates]) -> Section:
+    timings, plots, alone = Timings(campaign), [], []
+    for rates in models:
+        rows = []
+        for score in against_peers(timings, rates.model, None):
+            present = np.isfinite(score.excess)
+            speeds = 100 * np.expm1(-score.excess[present])
+            remark = f"σ {float(stats.spread(speeds)):.1f}%"
+            rows.append((str(score.area), remark, speeds, score.slow[present]))
+        if rows:
+            draw = partial(charts.strips, rates.title, rows, "rate against the median card (%)")
+            plots.append(Plot(f"spread {rates.model.label}", f"Spread: {rates.title}", draw))
+        else:
+            alone.append(rates.model.label)
+    return Section(
+        "spread",
+        "Spread",
+        "Spread within each model",
+        "A dot is a card (in a large fleet, an even sample of them), placed by its median over the"
+        " cases of an area. Orange diamonds fail the health check, and σ leaves outliers out.",
+        [Panel(plots=plots)] if plots else [],
+        f"Fewer than {FEWEST_CARDS} cards, so no spread: {', '.join(alone)}." if alone else "",
+    )
+
+
+def soak_section(campaign: Campaign, models: Sequence[Rates]) -> Section:
+    panels = [panel for rates in models if (panel := _soak_panel(campaign, rates))]
+    return Section(
+        "soak",
+        "Soak",
+        "Under sustained load",
+        "A power limit or poor cooling shows only after a while, so a soak runs one kernel back to"
+        " back. Where there are many cards, the curves run evenly from the slowest to the fastest.",
+        panels,
+        "" if panels else "Not measured: no case has a soak.",
+    )
+
+
+def _soak_panel(campaign: Campaign, rates: Rates) -> Panel | None:
+    counts = campaign.results.number("soak_count")[rates.model.rows]
+    cases = [case for case in rates.cases if (counts[:, case.column] > 0).any()]
+    sustained = sustained_times(campaign, [case.column for case in cases])[rates.model.rows]
+    soaks = [(c, times) for c, times in zip(cases, sustained.T, strict=True) if (times > 0).any()]
+    if not soaks:
+        return None
+    panel, rows = Panel(rates.title), []
+    for case, times in soaks:
+        late = case.work / stats.typical(times)
+        energy, unit = (
+            ("energy_per_flop", "J/FLOP") if case.flops > 0 else ("energy_per_byte", "J/B")
+        )
+        joules = stats.typical(campaign.results.number(energy)[rates.model.rows, case.column])
+        rows.append(
+            (
+                case.label,
+                quantity(rates.rate(case), case.rate_unit),
+                quantity(late, case.rate_unit),
+                signed_percent(late / rates.rate(case) - 1),
+                quantity(joules, unit),
+            )
+        )
+    panel.listings.append(Listing(("Case", "Sampled", "Sustained", "Change", "Energy"), rows))
+    # The fastest case of each family is the one that draws the most power.
+    fastest = {c.family: (c, times) for c, times in sorted(soaks, key=lambda s: rates.rate(s[0]))}
+    for case, times in list(fastest.values())[-_MOST_SOAK_PLOTS:]:
+        panel.plots += _soak_plot(campaign, rates, case, times)
+    return panel
+
+
+def _soak_plot(campaign: Campaign, rates: Rates, case: Case, sustained: Array) -> list[Plot]:
+    ranked = rates.model.rows[np.argsort(sustained)[: np.isfinite(sustained).sum()]]
+    picks = np.linspace(0, len(ranked) - 1, min(len(ranked), _MOST_SOAK_CURVES)).round().astype(int)
+    scale, prefix = si_scale(rates.rate(case))
+    panels: dict[str, list[charts.Line]] = {}
+    for row in ranked[picks]:
+        label, colour = "", charts.GREY
+        if row in (ranked[0], ranked[-1]):
+            role = "" if len(ranked) == 1 else "fastest: " if row == ranked[0] else "slowest: "
+            label = role + campaign.devices.text("host")[row]
+            colour = charts.COLOURS[int(row != ranked[0])]
+        series = partial(campaign.series, "soak", row=row, column=case.column)
+        elapsed = series("elapsed")
+        with np.errstate(divide="ignore"):
+            values = {f"{prefix}{case.rate_unit}": case.work / series("time") / scale}
+        values |= {axis: series(n) / unit - zero for axis, (n, unit, zero) in _TELEMETRY.items()}
+        step = math.ceil(len(elapsed) / _MOST_SOAK_POINTS)
+        for axis, y in values.items():
+            if np.isfinite(y + elapsed).any():
+                line = charts.Line(label, elapsed[::step], y[::step], colour)
+                panels.setdefault(axis, []).append(line)
+    title = (
+        f"{case.kernel}{'' if case.dtype == 'f32' else ' ' + case.dtype}, {rates.setting([case])}"
+    )
+    draw = partial(charts.curves, title, panels, "time under load (s)")
+    name = f"soak {case.kernel} {rates.model.label}"
+    return [Plot(name, f"Soak curves: {title}", draw)] if panels else []

@@ -1,0 +1,316 @@
+"""The five questions: which cases answer each, and how the answer is put into words."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+from ..effects import Effect
+
+# The chosen effects, by the key of their contrast.
+Chosen = Mapping[str, list[Effect]]
+
+
+@dataclass(frozen=True)
+class Contrast:
+    """Cases `a` against cases `b` that differ in nothing but the kernel and `varied`.
+
+    One effect is shown for each value of the parameters `each`. `label` may use the parameters of
+    either side. In a race, that effect is the fastest case against the next.
+    """
+
+    key: str
+    label: str
+    a: str
+    b: str
+    varied: tuple[str, ...] = ()
+    each: tuple[str, ...] = ()
+    is_race: bool = False
+    accepts: Callable[[Mapping[str, str]], bool] = lambda _: True  # asked of b's parameters
+
+
+@dataclass(frozen=True)
+class Question:
+    """`preferred` are the parameters with which it was first asked. Each plot names its kernels."""
+
+    key: str
+    short_title: str
+    title: str
+    introduction: str
+    preferred: Mapping[str, str]
+    contrasts: tuple[Contrast, ...]
+    plots: Mapping[str, tuple[str, ...]]
+    headline: Callable[[Chosen], str]
+
+
+def _verdict(chosen: Chosen, key: str) -> str:
+    return chosen[key][0].verdict if chosen.get(key) else "unknown"
+
+
+def _staging_headline(chosen: Chosen) -> str:
+    total, order, memory = (_verdict(chosen, key) for key in ("total", "order", "memory"))
+    if total == "unknown":
+        return ""
+    effect = chosen["total"][0]
+    answer = {
+        "faster": f"Yes: the shared copy is {effect.size}.",
+        "slower": f"No: the shared copy is {effect.size}.",
+        "same": "No: there is no measurable difference.",
+    }[total]
+    # The two parts add up to the whole only if all three were measured with one setting.
+    if "unknown" in (order, memory) or not (
+        chosen["order"][0].b is effect.b and chosen["memory"][0].a is effect.a
+    ):
+        return f"{answer} Telling the causes apart needs copy.registers with the same parameters."
+    if (total, order) == ("faster", "faster") and memory != "faster":
+        cost = "costs some of that gain" if memory == "slower" else "adds nothing measurable"
+        return f"{answer} The cause is load order; shared memory itself {cost}."
+    if (total, memory) == ("faster", "faster") and order != "faster":
+        return f"{answer} The cause is shared memory itself, not load order."
+    if order == memory == "same":
+        return f"{answer} Neither load order nor shared memory has a measurable effect alone."
+    does = {"faster": "helps", "slower": "hurts", "same": "makes no measurable difference"}
+    return f"{answer} Load order {does[order]}, and shared memory itself {does[memory]}."
+
+
+def _work_headline(chosen: Chosen) -> str:
+    judged = [effect for effect in chosen.get("tile", []) if effect.verdict != "unknown"]
+    if not judged:
+        return ""
+    if faster := [effect for effect in judged if effect.verdict == "faster"]:
+        best = max(faster, key=lambda effect: effect.ratio)
+        tile, rows = (best.a.parameters[name] for name in ("tile", "rows"))
+        return f"Fewer threads win: {tile} × {rows} threads are {best.size} than {tile} × {tile}."
+    if all(effect.verdict == "same" for effect in judged):
+        return "Fewer threads make no measurable difference."
+    return "Fewer threads are not faster here."
+
+
+def _barrier_headline(chosen: Chosen) -> str:
+    blocks: dict[str, list[str]] = {"faster": [], "slower": [], "same": [], "unknown": []}
+    for effect in chosen.get("barrier", []):
+        blocks[effect.verdict].append(effect.a.parameters["block"])
+    does = {
+        "faster": "speeds the copy up",
+        "slower": "slows the copy down",
+        "same": "makes no measurable difference",
+    }
+    clauses = [f"{does[v]} at {', '.join(blocks[v])} threads" for v in does if blocks[v]]
+    if not clauses:
+        return ""
+    return f"{'Yes' if blocks['faster'] else 'No'}: the barrier {'; it '.join(clauses)}."
+
+
+def _tiling_headline(chosen: Chosen) -> str:
+    verdict = _verdict(chosen, "tiling")
+    if verdict == "unknown":
+        return ""
+    if verdict == "same":
+        return "No: tiling makes no measurable difference."
+    answer = "Yes" if verdict == "faster" else "No"
+    return f"{answer}: the tiled kernel is {chosen['tiling'][0].size} than the naive one."
+
+
+def _width_headline(chosen: Chosen) -> str:
+    def winner(effect: Effect, form: str) -> str:
+        first, second = (form.format_map(case.parameters) for case in (effect.a, effect.b))
+        return first if effect.verdict == "faster" else f"{first} or {second} (a tie)"
+
+    sentences = [
+        f"The fastest width is {winner(effect, '{vector}')} floats a thread."
+        for effect in chosen.get("widest", [])
+        if effect.verdict != "unknown"
+    ]
+    records = [
+        f"{effect.a.parameters['fields']} floats as {winner(effect, '{layout} via {via}')}"
+        for effect in chosen.get("record", [])
+        if effect.verdict != "unknown"
+    ]
+    if records:
+        sentences.append(f"Records move fastest thus: {'; '.join(records)}.")
+    return " ".join(sentences)
+
+
+_STAGING = Question(
+    "staging",
+    "Staging",
+    "Can a copy through shared memory beat a direct one?",
+    "A shared-memory copy differs from a direct one in two ways: it issues all of its loads before"
+    " any store, and it passes through shared memory. copy.registers does only the first, which"
+    " separates the causes.",
+    {"width": "4096", "height": "4096", "items": "2", "block_x": "16", "block_y": "16"},
+    (
+        Contrast("total", "Shared against direct", "copy.shared", "copy.direct"),
+        Contrast("order", "Load order: registers against direct", "copy.registers", "copy.direct"),
+        Contrast(
+            "memory",
+            "Shared memory itself: shared against registers",
+            "copy.shared",
+            "copy.registers",
+        ),
+        Contrast("restrict", "Restrict pointers against direct", "copy.restrict", "copy.direct"),
+        Contrast(
+            "control",
+            "With one item, and so no order: shared against direct",
+            "copy.shared[items=1]",
+            "copy.direct",
+        ),
+    ),
+    {"": ("copy.direct", "copy.restrict", "copy.registers", "copy.shared")},
+    _staging_headline,
+)
+
+_WORK = Question(
+    "work",
+    "Work per thread",
+    "Why are fewer threads faster?",
+    "A thread that moves several elements keeps more loads in flight, and spreads the cost of"
+    " starting a block over more bytes. copy.tile copies the same square with fewer and fewer"
+    " threads; copy.gridstride keeps a fixed number of blocks on each multiprocessor.",
+    {"width": "2048", "height": "2048", "tile": "32", "block": "256"},
+    (
+        Contrast(
+            "tile",
+            "{a[tile]} × {a[rows]} threads against {b[tile]} × {b[rows]}",
+            "copy.tile",
+            "copy.tile",
+            varied=("rows",),
+            each=("rows",),
+            accepts=lambda b: b.get("rows") == b.get("tile"),
+        ),
+        Contrast(
+            "stride",
+            "{a[blocks_per_sm]} blocks a multiprocessor against 1",
+            "copy.gridstride",
+            "copy.gridstride[blocks_per_sm=1]",
+            varied=("blocks_per_sm",),
+            each=("blocks_per_sm",),
+        ),
+    ),
+    {"": ("copy.tile", "copy.gridstride")},
+    _work_headline,
+)
+
+_BARRIER = Question(
+    "barrier",
+    "Barriers",
+    "Can a needless barrier speed a copy up?",
+    "In copy.columns a thread walks down one column, and a barrier before each row keeps the"
+    " threads of a block on the same row. copy.linear and copy.planar move one element a thread,"
+    " and show what the block size does alone.",
+    {"width": "688128", "height": "1024", "block": "256"},
+    (
+        Contrast(
+            "barrier",
+            "Barrier against none, {a[block]} threads",
+            "copy.columns[sync=true]",
+            "copy.columns[sync=false]",
+            varied=("sync",),
+            each=("block",),
+        ),
+        Contrast(
+            "block",
+            "Linear: {a[block]} threads against 32",
+            "copy.linear",
+            "copy.linear[block=32]",
+            varied=("block",),
+        ),
+        Contrast("grid", "Planar against linear, {a[block]} threads", "copy.planar", "copy.linear"),
+    ),
+    {"": ("copy.linear", "copy.planar", "copy.columns")},
+    _barrier_headline,
+)
+
+_TILING = Question(
+    "tiling",
+    "Tiling",
+    "Does shared-memory tiling help a matmul?",
+    "These are device times of the kernel alone. Where the rest of the time goes is under"
+    " “Matmul phases”.",
+    {"m": "8192", "n": "8192", "k": "8192", "tile": "32", "phases": "false", "path": "auto"},
+    (
+        Contrast("tiling", "Tiled against naive", "matmul.tiled", "matmul.naive"),
+        Contrast("blocking", "Register blocks against tiled", "matmul.blocked", "matmul.tiled"),
+        Contrast(
+            "tuned",
+            "Tuned against the vendor's library, f32",
+            "matmul.tuned[dtype=f32]",
+            "matmul.vendor",
+        ),
+        Contrast(
+            "upload",
+            "Upload: pinned against pageable",
+            "transfer.upload[pinned=true]",
+            "transfer.upload[pinned=false]",
+            varied=("pinned",),
+        ),
+        Contrast(
+            "download",
+            "Download: pinned against pageable",
+            "transfer.download[pinned=true]",
+            "transfer.download[pinned=false]",
+            varied=("pinned",),
+        ),
+    ),
+    {
+        "": ("matmul.naive", "matmul.tiled", "matmul.blocked", "matmul.tuned", "matmul.vendor"),
+        "transfers": ("transfer.upload", "transfer.download"),
+    },
+    _tiling_headline,
+)
+
+_WIDTH = Question(
+    "width",
+    "Records",
+    "What is the fastest way to load a record?",
+    "Three things can matter: how many floats one instruction loads, whether a block starts on an"
+    " aligned address, and whether records lie whole (aos) or as an array for each field (soa).",
+    {"block": "256"},
+    (
+        Contrast(
+            "vector",
+            "{a[vector]} floats a load against 1",
+            "copy.vector",
+            "copy.vector[vector=1]",
+            varied=("vector",),
+            each=("vector",),
+        ),
+        Contrast(
+            "widest",
+            "The best width, {a[vector]}, against the next, {b[vector]}",
+            "copy.vector",
+            "copy.vector",
+            varied=("vector",),
+            is_race=True,
+        ),
+        Contrast(
+            "offset",
+            "Offset {a[offset]} against aligned",
+            "copy.offset[realign=false]",
+            "copy.offset[offset=0]",
+            varied=("offset",),
+            each=("offset",),
+        ),
+        Contrast(
+            "realign",
+            "Realigning against not, at offset {a[offset]}",
+            "copy.offset[realign=true]",
+            "copy.offset[realign=false]",
+            varied=("realign",),
+            each=("offset",),
+            accepts=lambda b: b.get("offset") != "0",
+        ),
+        Contrast(
+            "record",
+            "{a[fields]} floats: the best, {a[layout]} via {a[via]}, against the next,"
+            " {b[layout]} via {b[via]}",
+            "copy.records",
+            "copy.records",
+            varied=("layout", "via"),
+            each=("fields",),
+            is_race=True,
+        ),
+    ),
+    {"": ("copy.vector", "copy.offset"), "records": ("copy.records",)},
+    _width_headline,
+)
+
+QUESTIONS = (_STAGING, _WORK, _BARRIER, _TILING, _WIDTH)

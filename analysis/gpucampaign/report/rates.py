@@ -1,0 +1,83 @@
+"""One model's typical rate in each case, which most of the plots show."""
+
+import math
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+
+from .. import stats
+from ..campaign import Campaign, Model
+from ..cases import Case, short_names
+from ..text import count
+from . import charts
+from .content import Plot
+
+_RATE_NAMES = {"B/s": "bandwidth", "FLOP/s": "rate", "launches/s": "rate"}
+
+
+class Rates:
+    """By case: the median device's time, and the range that a whisker shows."""
+
+    def __init__(self, campaign: Campaign, model: Model) -> None:
+        self.campaign = campaign
+        self.model = model
+        times = campaign.time[model.rows]
+        self.time = stats.median(times)
+        self.cases = [case for case in campaign.cases if math.isfinite(self.time[case.column])]
+        self.in_cache = np.any(campaign.flagged("fits_l2")[model.rows], axis=0)
+        if len(model.rows) == 1:
+            number = campaign.results.number
+            self.shortest, self.longest = (number(n)[model.rows[0]] for n in ("ci_low", "ci_high"))
+        else:
+            ordered, last = (
+                np.sort(times, axis=0),
+                np.maximum(np.isfinite(times).sum(axis=0) - 1, 0),
+            )
+            columns = np.arange(times.shape[1])
+            self.shortest, self.longest = ordered[[last // 20, last - last // 20], columns]
+
+    @property
+    def title(self) -> str:
+        return f"{self.model.label}, {count(self.model.card_count, 'card')}"
+
+    def rate(self, case: Case) -> float:
+        return case.work / float(self.time[case.column])
+
+    def share_of_peak(self, case: Case) -> float:
+        """In percent."""
+        rows = self.model.rows[np.isfinite(self.campaign.time[self.model.rows, case.column])]
+        return stats.typical(self.campaign.results.number("percent_of_peak")[rows, case.column])
+
+    def device(self, name: str) -> float:
+        return stats.typical(self.campaign.devices.number(name)[self.model.rows])
+
+    def setting(self, cases: Sequence[Case]) -> str:
+        """The model, and the size and cache state if all the cases share them."""
+        shapes = {case.shape for case in cases}
+        caches = {case.parameters.get("cache", "") for case in cases} - {""}
+        words = [self.model.label, *(shapes if len(shapes) == 1 else ())]
+        words += [f"{cache} cache" for cache in caches if len(caches) == 1]
+        return ", ".join(filter(None, words))
+
+    def bar_plot(self, name: str, cases: Sequence[Case]) -> Plot:
+        """The cases must have one unit."""
+        names = short_names(cases)
+        kernels = list(dict.fromkeys(case.kernel for case in cases))
+        with np.errstate(divide="ignore"):
+            rows = [
+                charts.Bar(
+                    names[case] + (" (in L2)" if self.in_cache[case.column] else ""),
+                    self.rate(case),
+                    case.work / self.longest[case.column],
+                    case.work / self.shortest[case.column],
+                    charts.COLOURS[kernels.index(case.kernel) % len(charts.COLOURS)],
+                )
+                for case in cases
+            ]
+        unit, title = cases[0].rate_unit, self.setting(cases)
+        return Plot(
+            f"{name} {self.model.label}",
+            f"Bars of the {_RATE_NAMES[unit]} of {', '.join(kernels)}: {title}",
+            partial(charts.bars, title, rows, _RATE_NAMES[unit], unit),
+        )
