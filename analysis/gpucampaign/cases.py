@@ -135,14 +135,20 @@ def values_by_parameter(cases: Iterable[Case]) -> dict[str, set[str]]:
 def short_names(cases: Sequence[Case]) -> dict[Case, str]:
     """Names without the parameters that are the same throughout `cases`."""
     varying = {name for name, values in values_by_parameter(cases).items() if len(values) > 1}
-    names = {}
-    for case in cases:
-        shown = [
-            f"{name}={value}"
-            for name, value in case.parameters.items()
-            if name in varying - set(SIZE_PARAMETERS) and (name, value) != ("phases", "false")
-        ]
-        if varying.intersection(SIZE_PARAMETERS):
-            shown.append(case.shape)
-        names[case] = " ".join([case.kernel + case.label.removeprefix(case.id), *shown])
+    names = {case: _short_name(case, varying - {"phases"}) for case in cases}
+    # `phases` does not change the kernel, so it shows only where nothing else tells two apart.
+    if len(set(names.values())) < len(names):
+        return {case: _short_name(case, varying) for case in cases}
     return names
+
+
+def _short_name(case: Case, shown: set[str]) -> str:
+    words = [case.kernel + case.label.removeprefix(case.id)]
+    words += [
+        f"{name}={value}"
+        for name, value in case.parameters.items()
+        if name in shown and name not in SIZE_PARAMETERS
+    ]
+    if shown.intersection(SIZE_PARAMETERS):
+        words.append(case.shape)
+    return " ".join(words)

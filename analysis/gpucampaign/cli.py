@@ -72,6 +72,8 @@ def _percent(text: str) -> float:
         value = math.nan
     if not 0 <= value < 100:
         raise argparse.ArgumentTypeError(f"{text} is not a percentage from 0 to below 100")
+    if 0 < value < 1 and not text.endswith("%"):
+        raise argparse.ArgumentTypeError(f"{text} is ambiguous: write {text}% or {100 * value:g}%")
     return value / 100
 
 
@@ -196,9 +198,10 @@ def _versus_arguments(parser: argparse.ArgumentParser) -> None:
 def _versus(arguments: argparse.Namespace) -> int:
     result = versus.versus(Campaign(arguments.files), arguments.a, arguments.b)
     if arguments.output:
-        from .report import charts
+        from .report import canvas, charts
 
-        charts.save(charts.intervals(versus.plot_rows(result)), Path(arguments.output))
+        figure = charts.intervals(f"{result.a} against {result.b}", versus.plot_rows(result))
+        canvas.save(figure, Path(arguments.output))
     outputs = [(arguments.json, to_json(versus.as_document(result)))] if arguments.json else []
     _show(versus.as_lines(result), outputs)
     return EXIT_OK

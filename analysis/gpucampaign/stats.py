@@ -75,6 +75,13 @@ def median_interval(values: Array) -> tuple[float, float]:
         rank += 1
 
 
+def evenly_ranked(ordered: Array, most: int) -> Array:
+    """At most `most` of some sorted values, which keep their shape and both of their ends."""
+    size = len(ordered)
+    chosen: Array = ordered[np.linspace(0, size - 1, min(size, most)).round().astype(int)]
+    return chosen
+
+
 def by_card(cards: Sequence[str] | Array, values: Array) -> Array:
     """One row a card, so that a card measured in several campaigns has one vote."""
     rows_of: dict[str, list[int]] = {}

@@ -1,6 +1,7 @@
 """Numbers as people read them, and users' text made harmless."""
 
 import math
+import unicodedata
 from collections.abc import Sequence
 
 _PREFIXES = {-4: "p", -3: "n", -2: "µ", -1: "m", 0: "", 1: "k", 2: "M", 3: "G", 4: "T", 5: "P"}
@@ -10,7 +11,9 @@ def printable(text: str) -> str:
     """One line, with control characters spelled out so that none reaches a terminal or XML."""
     if text.isprintable():
         return text
-    return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text)
+    return "".join(
+        c if c.isprintable() or unicodedata.category(c) == "Zs" else ascii(c)[1:-1] for c in text
+    )
 
 
 def si_scale(value: float) -> tuple[float, str]:

@@ -104,14 +104,12 @@ def _why_not(campaign: Campaign, model: Model, pairs: list[Pair]) -> str:
     return f"no verdict: {case.id} is {status}" + (f" ({message})" if message else "")
 
 
-def plot_rows(result: Versus) -> dict[str, list[tuple[str, Effect]]]:
-    """By model: each effect with the names of its sides."""
-    names = result.names
-    return {
-        answer.model.label: [(f"{names[e.a]} against {names[e.b]}", e) for e in answer.effects]
+def plot_rows(result: Versus) -> list[tuple[str, Effect]]:
+    return [
+        (f"{answer.model.label}: {result.names[e.a]} against {result.names[e.b]}", e)
         for answer in result.answers
-        if answer.effects
-    }
+        for e in answer.effects
+    ]
 
 
 def as_lines(result: Versus) -> Iterator[str]:

@@ -16,6 +16,7 @@ MODELS = [
 ]
 CASE_COLUMNS = ["id", "kernel", "family", "kind", "cache", "bytes", "flops", "source_hash", "bench"]
 UNITS = {"median": "s", "ci_low": "s", "ci_high": "s", "bandwidth": "B/s", "flop_rate": "FLOP/s"}
+UNITS |= {"power_limit": "W"}
 
 
 def bench(kernels, **axes):

@@ -29,7 +29,7 @@ def own_kernel_sections(models: Sequence[Rates]) -> list[Section]:
 
 
 def results_section(campaign: Campaign, models: Sequence[Rates]) -> Section:
-    header = ("Case", "Median", "Whisker", "Rate", "Of peak", "Status", "Remarks")
+    header = ("Case", "Median", "Range", "Rate", "Of peak", "Status", "Remarks")
     listings = []
     for rates in models:
         rows = [row for case in campaign.cases if (row := _result_row(rates, case))]
@@ -39,8 +39,7 @@ def results_section(campaign: Campaign, models: Sequence[Rates]) -> Section:
         "results",
         "All results",
         "All results",
-        "Times are those of the median card. Here and in the plots, a whisker is the median's 95%"
-        " interval for one card, and the middle 90% of the cards for several.",
+        "Times are those of the median card, and ranges are the whiskers of the plots.",
         [Panel(listings=listings)],
     )
 

@@ -9,7 +9,7 @@ import numpy as np
 from .. import stats
 from ..cases import Case, short_names
 from ..text import quantity
-from . import charts
+from . import canvas, charts
 from .content import Listing, Panel, Plot, Section
 from .rates import Rates
 
@@ -35,7 +35,7 @@ def peak_section(models: Sequence[Rates]) -> Section:
         workload = "copy" if family == "copy" else f"{dtype} matmul"
         bars = []
         for rates in models:
-            for kind, colour in zip(_KINDS, charts.COLOURS, strict=False):
+            for kind, colour in zip(_KINDS, canvas.COLOURS, strict=False):
                 if case := _best(rates, family, kind, dtype):
                     share, rate = rates.share_of_peak(case), rates.rate(case)
                     shown = f"{share:.1f}%" if share > 0 else "peak unknown"
@@ -88,7 +88,7 @@ def _roofline(rates: Rates) -> Plot | None:
     if not best:
         return None
     dtypes = list(dict.fromkeys(dtype for dtype, _ in best))
-    colours = {d: charts.COLOURS[index % len(charts.COLOURS)] for index, d in enumerate(dtypes)}
+    colours = {d: canvas.COLOURS[index % len(canvas.COLOURS)] for index, d in enumerate(dtypes)}
     points = [
         charts.Line(
             name if dtype == "f32" else f"best {dtype}",
@@ -127,7 +127,7 @@ def _roofs(
         if slope > 0:
             x = np.array([min(span[0], highest / slope / 2), highest / slope])
             roofs.append(
-                charts.Line(f"{name}, {quantity(slope, 'B/s')}", x, x * slope, charts.GREY, dashes)
+                charts.Line(f"{name}, {quantity(slope, 'B/s')}", x, x * slope, canvas.GREY, dashes)
             )
     return roofs
 
@@ -152,7 +152,7 @@ def _phases_panel(rates: Rates) -> Panel | None:
     cases = [case for case in rates.cases if (phases[case.column] >= 0).all()]
     if not cases:
         return None
-    names = {case: name.replace(" phases=true", "") for case, name in short_names(cases).items()}
+    names = short_names(cases)
     largest = [case for case in cases if case.work == max(case.work for case in cases)][:6]
     times = dict(zip(_PHASES, phases[largest[0].column], strict=True))
     panel = Panel(

@@ -1,59 +1,24 @@
-"""The kinds of plot, each as wide as a phone or a column of a paper.
+"""The kinds of plot."""
 
-Margins are fixed, and labels stand above their marks, so no text needs measuring and a long name
-cannot squeeze a plot.
-"""
-
-import io
 import math
-import re
-import textwrap
-import warnings
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
-import matplotlib
 import numpy as np
 from matplotlib import ticker
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ..effects import Effect
-from ..errors import InputError
-from ..output import replacing
 from ..resultfile import Array
-from ..text import printable, quantity, si_scale
+from ..stats import evenly_ranked
+from ..text import quantity, si_scale
+from .canvas import COLOURS, GREY, INK, Rows, frame, legend, styled
 
-# Okabe and Ito's colours, which colour-blind readers can tell apart.
-COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
-GREY = "#8a929b"
-_INK = "#1c2430"
 _MARKERS = "osD^vP"
-_WIDTH_INCHES, _ROW_INCHES, _LINE_INCHES, _AXIS_INCHES = 4.0, 0.37, 0.17, 0.48
-_LINE_CHARACTERS = 54
-_STYLE: dict[Any, Any] = {
-    "font.size": 9,
-    "text.parse_math": False,
-    "text.color": _INK,
-    "axes.edgecolor": GREY,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.axisbelow": True,
-    "grid.color": "#e3e6ea",
-    "xtick.major.size": 2.5,
-    "ytick.major.size": 2.5,
-    "svg.fonttype": "none",
-    "svg.hashsalt": "gpucampaign",
-    "pdf.fonttype": 42,
-}
-_NO_METADATA = {
-    "svg": dict.fromkeys(("Creator", "Date", "Format", "Type")),
-    "pdf": {"CreationDate": None},
-    "png": {},
-}
+_BAR_INCHES = 0.12
+_MOST_DOTS = 150
 
 
 @dataclass(frozen=True)
@@ -76,137 +41,44 @@ class Line:
     dashes: str = "-"
 
 
-@contextmanager
-def _styled() -> Iterator[None]:
-    """Our style, whatever the user's matplotlibrc says."""
-    defaults = {k: v for k, v in matplotlib.rcParamsDefault.items() if k != "backend"}
-    with matplotlib.rc_context(defaults | _STYLE), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")
-        yield
-
-
-def _render(figure: Figure, target: IO[bytes] | Path, form: str) -> None:
-    with _styled():
-        figure.savefig(target, format=form, metadata=_NO_METADATA[form], dpi=200)
-
-
-def save(figure: Figure, path: Path) -> None:
-    form = path.suffix.lower().removeprefix(".")
-    if form not in _NO_METADATA:
-        raise InputError(f"{path}: the name must end in .svg, .pdf or .png")
-    with replacing(path) as temporary:
-        _render(figure, temporary, form)
-
-
-def inline_svg(figure: Figure) -> str:
-    """An <svg> element for a page. Matplotlib has escaped all of its text."""
-    buffer = io.BytesIO()
-    _render(figure, buffer, "svg")
-    svg = buffer.getvalue().decode()
-    svg = re.sub(r'<g id="[^"]*"', "<g", svg[svg.index("<svg") :])  # every plot has the same ids
-    return re.sub(r' xmlns(:xlink)?="[^"]*"', "", svg, count=2)
-
-
-def _short(text: str, width: int = _LINE_CHARACTERS) -> str:
-    text = printable(text)
-    return text if len(text) <= width else f"{text[: width // 2]}…{text[-(width // 2) + 1 :]}"
-
-
-def _wrapped(text: str) -> list[str]:
-    return textwrap.wrap(printable(text), _LINE_CHARACTERS, max_lines=3, placeholder="…")
-
-
-def _frame(
-    title: str, heights: Sequence[float], left: float, below: float = 0
-) -> tuple[Figure, list[Axes]]:
-    """A title over stacked axes. Sizes are in inches."""
-    lines = _wrapped(title)
-    top, gap = 0.12 + _LINE_INCHES * len(lines), 0.14
-    total = top + sum(heights) + gap * (len(heights) - 1) + _AXIS_INCHES + below
-    figure = Figure((_WIDTH_INCHES, total))
-    for index, line in enumerate(lines):
-        y = 1 - (0.16 + _LINE_INCHES * index) / total
-        figure.text(0.02, y, line, fontsize=8.5, color="#566170")
-    axes = []
-    for height in heights:
-        top += height
-        width = (_WIDTH_INCHES - left - 0.16) / _WIDTH_INCHES
-        axes.append(figure.add_axes((left / _WIDTH_INCHES, 1 - top / total, width, height / total)))
-        top += gap
-    return figure, axes
-
-
-def _rows(title: str, height: float, axis_label: str, below: float = 0) -> tuple[Figure, Axes]:
-    """Axes on which y counts rows from the top."""
-    figure, (axes,) = _frame(title, [_ROW_INCHES * height + 0.05], 0.1, below)
-    axes.set(ylim=(height + 0.1, 0), yticks=[], xlabel=axis_label)
-    axes.spines["left"].set_visible(False)
-    axes.xaxis.set_major_locator(ticker.MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]))
-    return figure, axes
-
-
-def _label_row(axes: Axes, y: float, left: str, right: str = "", weight: str = "normal") -> None:
-    place = axes.get_yaxis_transform()
-    left = _short(left, _LINE_CHARACTERS - len(right) - 1)
-    axes.text(0, y + 0.4, left, transform=place, fontsize=8.5, fontweight=weight)
-    if right:
-        axes.text(1, y + 0.4, right, transform=place, fontsize=8.5, ha="right", fontweight="bold")
-
-
-def _segments(
-    axes: Axes, y: Array, low: Sequence[float], high: Sequence[float], **style: Any
-) -> None:
+def _segments(axes: Axes, y: Array, lows: Array, highs: Array, **style: Any) -> None:
     gaps = np.full(len(y), np.nan)
-    axes.plot(np.column_stack([low, high, gaps]).ravel(), np.repeat(y, 3), **style)
+    axes.plot(np.column_stack([lows, highs, gaps]).ravel(), np.repeat(y, 3), **style)
 
 
-@_styled()
+@styled()
 def bars(title: str, rows: Sequence[Bar], quantity_name: str, unit: str) -> Figure:
     largest = max(float(np.fmax(row.value, row.high)) for row in rows)
     scale, prefix = (1.0, "") if unit == "%" else si_scale(largest)
-    figure, axes = _rows(title, len(rows), f"{quantity_name} ({prefix}{unit})")
-    y = np.arange(len(rows)) + 0.68
-    axes.barh(y, [row.value / scale for row in rows], 0.34, color=[row.colour for row in rows])
-    lows, highs = [row.low / scale for row in rows], [row.high / scale for row in rows]
-    _segments(axes, y, lows, highs, color=_INK, linewidth=1, marker="|", markersize=5)
-    axes.set_xlim(0, max(largest / scale * 1.02, 100 if unit == "%" else 1e-9))
-    for index, row in enumerate(rows):
-        value = f"{row.value:.1f}%" if unit == "%" else quantity(row.value, unit)
-        _label_row(axes, index, row.label, value)
-    return figure
+    labels = [
+        (row.label, f"{row.value:.1f}%" if unit == "%" else quantity(row.value, unit))
+        for row in rows
+    ]
+    plot = Rows(title, labels, f"{quantity_name} ({prefix}{unit})")
+    values, lows, highs = np.array([(row.value, row.low, row.high) for row in rows]).T / scale
+    plot.axes.barh(plot.marks, values, _BAR_INCHES, color=[row.colour for row in rows])
+    _segments(plot.axes, plot.marks, lows, highs, color=INK, lw=1, marker="|", markersize=5)
+    plot.axes.set_xlim(0, max(largest / scale * 1.02, 100 if unit == "%" else 0))
+    return plot.figure
 
 
-def _legend(figure: Figure, handles: Sequence[Any], labels: Sequence[str]) -> None:
-    if handles:
-        short = [_short(label, 25) for label in labels]
-        spacing = {"columnspacing": 1.0, "handletextpad": 0.5, "labelspacing": 0.3}
-        figure.legend(
-            handles, short, loc="lower left", ncols=2, frameon=False, fontsize=8.5, **spacing
-        )
-
-
-def _legend_inches(entries: int) -> float:
-    return 0.1 + _LINE_INCHES * math.ceil(entries / 2) if entries else 0
-
-
-@_styled()
+@styled()
 def stacks(title: str, rows: Sequence[tuple[str, Array]], parts: Sequence[str]) -> Figure:
     """By row: a label, and the time of each part."""
     times = np.array([row for _, row in rows])
     scale, prefix = si_scale(times.sum(axis=1).max())
-    figure, axes = _rows(title, len(rows), f"time ({prefix}s)", _legend_inches(len(parts)))
-    y, starts = np.arange(len(rows)) + 0.68, (times.cumsum(axis=1) - times) / scale
+    labels = [(label, quantity(row.sum(), "s")) for label, row in rows]
+    plot = Rows(title, labels, f"time ({prefix}s)", legend_entries=len(parts))
+    widths, starts = times.T / scale, (times.cumsum(axis=1) - times).T / scale
     handles = [
-        axes.barh(y, times[:, index] / scale, 0.34, starts[:, index], color=COLOURS[index])
-        for index in range(len(parts))
+        plot.axes.barh(plot.marks, width, _BAR_INCHES, start, color=colour)
+        for width, start, colour in zip(widths, starts, COLOURS, strict=False)
     ]
-    for index, (label, row) in enumerate(rows):
-        _label_row(axes, index, label, quantity(row.sum(), "s"))
-    _legend(figure, handles, parts)
-    return figure
+    legend(plot.figure, handles, parts)
+    return plot.figure
 
 
-@_styled()
+@styled()
 def block_sweep(
     title: str, points: Sequence[tuple[str, Mapping[str, str], float]], dashes: str = "-"
 ) -> Figure:
@@ -217,7 +89,7 @@ def block_sweep(
         series.setdefault(kernel + barrier, {})[int(parameters["block"])] = bandwidth
     top = max(bandwidth for _, _, bandwidth in points)
     scale, prefix = si_scale(top)
-    figure, (axes,) = _frame(title, [2.0], left=0.6, below=_legend_inches(len(series)))
+    figure, (axes,) = frame(title, [2.0], left=0.6, legend_entries=len(series))
     handles = []
     for index, (_, line) in enumerate(sorted(series.items())):
         x, y = np.array(sorted(line.items())).T
@@ -237,15 +109,15 @@ def block_sweep(
     axes.set_ylim(0, 1.08 * top / scale)
     axes.yaxis.set_major_locator(ticker.MaxNLocator(5, steps=[1, 2, 5, 10]))
     axes.grid(axis="y")
-    _legend(figure, handles, sorted(series))
+    legend(figure, handles, sorted(series))
     return figure
 
 
-@_styled()
+@styled()
 def roofline(title: str, roofs: Sequence[Line], points: Sequence[Line]) -> Figure:
     """x in FLOP/B and y in FLOP/s."""
     named = [line for line in (*roofs, *points) if line.label]
-    figure, (axes,) = _frame(title, [2.3], left=0.68, below=_legend_inches(len(named)))
+    figure, (axes,) = frame(title, [2.3], left=0.68, legend_entries=len(named))
     axes.set(xscale="log", yscale="log", xlabel="operations per byte that must move (FLOP/B)")
     axes.set_ylabel("rate (TFLOP/s)")
     handles = []
@@ -259,16 +131,16 @@ def roofline(title: str, roofs: Sequence[Line], points: Sequence[Line]) -> Figur
         axis.set_major_formatter("{x:g}")
         axis.set_minor_locator(ticker.NullLocator())
     axes.grid()
-    _legend(figure, handles, [line.label for line in named])
+    legend(figure, handles, [line.label for line in named])
     return figure
 
 
-@_styled()
+@styled()
 def curves(title: str, panels: Mapping[str, Sequence[Line]], x_label: str) -> Figure:
     """Stacked panels, by the label of their y axis, that share x and the first one's legend."""
     named = [line for line in next(iter(panels.values())) if line.label]
     heights = [1.15] + [0.7] * (len(panels) - 1)
-    figure, stack = _frame(title, heights, left=0.72, below=_legend_inches(len(named)))
+    figure, stack = frame(title, heights, left=0.72, legend_entries=len(named))
     end = max(max(line.x) for lines in panels.values() for line in lines)
     handles = []
     for axes, (label, lines) in zip(stack, panels.items(), strict=True):
@@ -288,54 +160,40 @@ def curves(title: str, panels: Mapping[str, Sequence[Line]], x_label: str) -> Fi
         if axes is not stack[-1]:
             axes.set_xticks([])
     stack[-1].set_xlabel(x_label)
-    _legend(figure, handles, [line.label for line in named])
+    legend(figure, handles, [line.label for line in named])
     return figure
 
 
-@_styled()
+@styled()
 def strips(title: str, rows: Sequence[tuple[str, str, Array, Array]], axis_label: str) -> Figure:
     """By row: a label, a remark, the values, and which of them to mark out."""
-    figure, axes = _rows(title, 1.3 * len(rows), axis_label)
+    plot = Rows(title, [row[:2] for row in rows], axis_label, mark_inches=0.3)
     jitter = np.random.default_rng(0)
-    for index, (label, remark, values, marked) in enumerate(rows):
-        _label_row(axes, 1.3 * index, label, remark)
+    for middle, (_, _, values, marked) in zip(plot.marks, rows, strict=True):
         for chosen, colour, marker in ((~marked, COLOURS[0], "o"), (marked, COLOURS[1], "D")):
-            # Evenly spaced ranks keep the shape and both ends, and the page small.
-            ordered = np.sort(values[chosen])
-            x = ordered[
-                np.linspace(0, len(ordered) - 1, min(len(ordered), 150)).round().astype(int)
-            ]
-            y = 1.3 * index + jitter.uniform(0.62, 1.1, len(x))
-            axes.plot(x, y, marker, color=colour, markersize=3.5, alpha=0.6, markeredgewidth=0)
-        axes.plot([0, 0], [1.3 * index + 0.52, 1.3 * index + 1.2], color=_INK, linewidth=0.8)
-    low, high = axes.get_xlim()
-    axes.set_xlim(min(low, -2.3), max(high, 2.3))
-    return figure
+            x = evenly_ranked(np.sort(values[chosen]), _MOST_DOTS)
+            y = middle + jitter.uniform(-0.08, 0.08, len(x))
+            plot.axes.plot(x, y, marker, color=colour, markersize=4, alpha=0.7, markeredgewidth=0)
+        plot.axes.plot([0, 0], [middle - 0.11, middle + 0.11], color=INK, linewidth=0.8)
+    low, high = plot.axes.get_xlim()
+    plot.axes.set_xlim(min(low, -2.3), max(high, 2.3))
+    return plot.figure
 
 
-@_styled()
-def intervals(by_model: Mapping[str, Sequence[tuple[str, Effect]]]) -> Figure:
-    """Effects with their 95% intervals."""
-    rows = [(name, effect, _wrapped(name)) for found in by_model.values() for name, effect in found]
-    height = sum(1 + 0.45 * len(lines) for _, _, lines in rows) + 0.7 * len(by_model)
-    figure, axes = _rows("With 95% intervals", height, "rate of the first over the second")
+@styled()
+def intervals(title: str, rows: Sequence[tuple[str, Effect]]) -> Figure:
+    """Labelled effects with their 95% intervals."""
+    sizes = [f"{effect.ratio:.3f}×" for _, effect in rows]
+    labels = [(label, size) for (label, _), size in zip(rows, sizes, strict=True)]
+    plot = Rows(title, labels, "ratio of the rates, with its 95% interval", mark_inches=0.24)
     colours = {"faster": COLOURS[0], "slower": COLOURS[1]}
-    y = 0.0
-    for model, found in by_model.items():
-        _label_row(axes, y + 0.1, model, weight="bold")
-        y += 0.7
-        for name, effect in found:
-            for line in _wrapped(name):
-                _label_row(axes, y, line)
-                y += 0.45
-            _label_row(axes, y, effect.interval, effect.size)
-            colour, middle = colours.get(effect.verdict, GREY), y + 0.7
-            axes.plot([1, 1], [middle - 0.2, middle + 0.2], color=_INK, linewidth=0.8)
-            axes.plot([1, effect.ratio], [middle] * 2, color=GREY, linewidth=0.6, linestyle=":")
-            axes.plot([effect.low, effect.high], [middle] * 2, "|-", color=colour, linewidth=2)
-            axes.plot(effect.ratio, middle, "o", color=colour, markersize=4)
-            y += 1
-    low, high = axes.get_xlim()
-    axes.set_xlim(min(low, 0.977), max(high, 1.023))
-    axes.xaxis.set_major_formatter("{x:g}×")
-    return figure
+    for y, (_, effect) in zip(plot.marks, rows, strict=True):
+        colour = colours.get(effect.verdict, GREY)
+        plot.axes.plot([1, 1], [y - 0.08, y + 0.08], color=INK, linewidth=0.8)
+        plot.axes.plot([1, effect.ratio], [y, y], ":", color=GREY, linewidth=0.8)
+        plot.axes.plot([effect.low, effect.high], [y, y], "|-", color=colour, linewidth=2)
+        plot.axes.plot(effect.ratio, y, "o", color=colour, markersize=4)
+    low, high = plot.axes.get_xlim()
+    plot.axes.set_xlim(min(low, 0.977), max(high, 1.023))
+    plot.axes.xaxis.set_major_formatter("{x:g}×")
+    return plot.figure

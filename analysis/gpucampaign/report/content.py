@@ -27,7 +27,7 @@ class Listing:
 
 @dataclass(frozen=True)
 class Claim:
-    """One measured statement. `tone` is a verdict, or `fail` or `warn`."""
+    """One measured statement. `tone` is a verdict, or `fail`, `warn` or `quoted`."""
 
     subject: str
     finding: str

@@ -15,7 +15,7 @@ from ..health.findings import Health
 from ..health.scores import FEWEST_CARDS, against_peers
 from ..resultfile import Array
 from ..text import count, quantity, si_scale, signed_percent, some
-from . import charts
+from . import canvas, charts
 from .content import Claim, Listing, Panel, Plot, Section
 from .rates import Rates
 
@@ -179,15 +179,14 @@ def _soak_panel(campaign: Campaign, rates: Rates) -> Panel | None:
 
 def _soak_plot(campaign: Campaign, rates: Rates, case: Case, sustained: Array) -> list[Plot]:
     ranked = rates.model.rows[np.argsort(sustained)[: np.isfinite(sustained).sum()]]
-    picks = np.linspace(0, len(ranked) - 1, min(len(ranked), _MOST_SOAK_CURVES)).round().astype(int)
     scale, prefix = si_scale(rates.rate(case))
     panels: dict[str, list[charts.Line]] = {}
-    for row in ranked[picks]:
-        label, colour = "", charts.GREY
+    for row in stats.evenly_ranked(ranked, _MOST_SOAK_CURVES):
+        label, colour = "", canvas.GREY
         if row in (ranked[0], ranked[-1]):
             role = "" if len(ranked) == 1 else "fastest: " if row == ranked[0] else "slowest: "
             label = role + campaign.devices.text("host")[row]
-            colour = charts.COLOURS[int(row != ranked[0])]
+            colour = canvas.COLOURS[int(row != ranked[0])]
         series = partial(campaign.series, "soak", row=row, column=case.column)
         elapsed = series("elapsed")
         with np.errstate(divide="ignore"):

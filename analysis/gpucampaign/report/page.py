@@ -15,7 +15,7 @@ from ..effects import Effects
 from ..health.check import check
 from ..output import write_text
 from ..text import count, printable, some
-from . import answers, appendix, ceilings, charts, fleet
+from . import answers, appendix, canvas, ceilings, fleet
 from .content import Plot, Section
 from .rates import Rates
 
@@ -31,8 +31,8 @@ def write_report(campaign: Campaign, output: str, figures: str | None) -> int:
         if figures is not None:
             unique = stem if stems[stem] == 1 else f"{stem}.{stems[stem]}"
             for suffix in ("svg", "pdf"):
-                charts.save(figure, Path(figures, f"{unique}.{suffix}"))
-        return Markup(charts.inline_svg(figure))
+                canvas.save(figure, Path(figures, f"{unique}.{suffix}"))
+        return Markup(canvas.inline_svg(figure))
 
     environment = jinja2.Environment(
         autoescape=True,

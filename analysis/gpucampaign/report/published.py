@@ -3,11 +3,15 @@
 import csv
 from functools import partial
 from importlib.resources import files
+from itertools import groupby
+from operator import itemgetter
 
+from ..text import quantity
 from . import charts
-from .content import Listing, Panel, Plot
+from .content import Claim, Listing, Panel, Plot
 
-_PER_SI_UNIT = {"GB/s": 1e9}
+Row = dict[str, str]
+_SI_UNITS = {"GB/s": (1e9, "B/s"), "ns": (1e-9, "s"), "us": (1e-6, "s"), "ratio": (1, "")}
 
 
 def published_panel(question: str) -> list[Panel]:
@@ -17,31 +21,42 @@ def published_panel(question: str) -> list[Panel]:
     if not rows:
         return []
     panel = Panel("Reported by others, not measured here", published=True)
-    cells = [
-        (
-            f"{row['device']} ({row['arch']})",
-            row["kernel"],
-            f"{row['value']} {row['unit'].replace('us', 'µs')}",
-            row["quantity"],
-            row["parameters"],
-            row["caveat"],
-        )
-        for row in rows
-    ]
-    header = ("Card", "Kernel", "Figure", "Quantity", "Parameters", "Caveat")
     if question == "barrier":
         panel.plots.append(_block_plot(rows))
-        panel.notes.append(f"Caveat: {', '.join(dict.fromkeys(row['caveat'] for row in rows))}.")
-    panel.listings.append(Listing(header, cells, "The published figures" if panel.plots else ""))
+        panel.notes.append(f"Caveat: {_caveats(rows)}.")
+    else:
+        panel.claims = [_claim(list(own)) for _, own in groupby(rows, itemgetter("device"))]
+    columns = ("device", "arch", "kernel", "parameters", "quantity", "value", "unit", "caveat")
+    cells = [[row[name] for name in columns] for row in rows]
+    header = [name.capitalize() for name in columns]
+    panel.listings.append(Listing(header, cells, "The figures as published", printed=False))
     return [panel]
 
 
-def _block_plot(rows: list[dict[str, str]]) -> Plot:
+def _caveats(rows: list[Row]) -> str:
+    return "; ".join(dict.fromkeys(row["caveat"] for row in rows))
+
+
+def _claim(rows: list[Row]) -> Claim:
+    """One card's figures, which differ either in the kernel or in its parameters."""
+    first = rows[0]
+    one_kernel = len({row["kernel"] for row in rows}) == 1
+    common, own = ("kernel", "parameters") if one_kernel else ("parameters", "kernel")
+    figures = []
+    for row in rows:
+        scale, unit = _SI_UNITS[row["unit"]]
+        value = quantity(float(row["value"]) * scale, unit) if unit else row["value"]
+        figures.append(f"{row[own]}: {value}")
+    subject = f"{first['device']} ({first['arch']}), {first[common]}, {first['quantity']}"
+    return Claim(subject, "; ".join(figures), f"Caveat: {_caveats(rows)}.", "quoted")
+
+
+def _block_plot(rows: list[Row]) -> Plot:
     points = [
         (
             row["kernel"],
             dict(setting.split("=") for setting in row["parameters"].split()),
-            float(row["value"]) * _PER_SI_UNIT[row["unit"]],
+            float(row["value"]) * _SI_UNITS[row["unit"]][0],
         )
         for row in rows
     ]

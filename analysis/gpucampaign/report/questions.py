@@ -120,12 +120,12 @@ def _width_headline(chosen: Chosen) -> str:
         if effect.verdict != "unknown"
     ]
     records = [
-        f"{effect.a.parameters['fields']} floats as {winner(effect, '{layout} via {via}')}"
+        f"{winner(effect, '{layout} via {via}')} for {effect.a.parameters['fields']} floats"
         for effect in chosen.get("record", [])
         if effect.verdict != "unknown"
     ]
     if records:
-        sentences.append(f"Records move fastest thus: {'; '.join(records)}.")
+        sentences.append(f"The fastest way for a record is {'; '.join(records)}.")
     return " ".join(sentences)
 
 
@@ -178,7 +178,7 @@ _WORK = Question(
         ),
         Contrast(
             "stride",
-            "{a[blocks_per_sm]} blocks a multiprocessor against 1",
+            "Grid stride: {a[blocks_per_sm]} blocks an SM against 1",
             "copy.gridstride",
             "copy.gridstride[blocks_per_sm=1]",
             varied=("blocks_per_sm",),
@@ -275,7 +275,7 @@ _WIDTH = Question(
         ),
         Contrast(
             "widest",
-            "The best width, {a[vector]}, against the next, {b[vector]}",
+            "Best against next: {a[vector]} floats against {b[vector]}",
             "copy.vector",
             "copy.vector",
             varied=("vector",),
@@ -300,7 +300,7 @@ _WIDTH = Question(
         ),
         Contrast(
             "record",
-            "{a[fields]} floats: the best, {a[layout]} via {a[via]}, against the next,"
+            "{a[fields]} floats, best against next: {a[layout]} via {a[via]} against"
             " {b[layout]} via {b[via]}",
             "copy.records",
             "copy.records",

@@ -1,5 +1,6 @@
 """One model's typical rate in each case, which most of the plots show."""
 
+import itertools
 import math
 from collections.abc import Sequence
 from functools import partial
@@ -10,7 +11,7 @@ from .. import stats
 from ..campaign import Campaign, Model
 from ..cases import Case, short_names
 from ..text import count
-from . import charts
+from . import canvas, charts
 from .content import Plot
 
 _RATE_NAMES = {"B/s": "bandwidth", "FLOP/s": "rate", "launches/s": "rate"}
@@ -64,6 +65,13 @@ class Rates:
         """The cases must have one unit."""
         names = short_names(cases)
         kernels = list(dict.fromkeys(case.kernel for case in cases))
+        unit, title = cases[0].rate_unit, self.setting(cases)
+        groups = [case.kernel for case in cases]
+        if len(kernels) == 1 < len(cases):
+            title = f"{kernels[0]}: {title}"
+            names = {case: name.removeprefix(f"{kernels[0]} ") for case, name in names.items()}
+            groups = [names[case].split()[0] if " " in names[case] else "" for case in cases]
+        colours = dict(zip(dict.fromkeys(groups), itertools.cycle(canvas.COLOURS)))
         with np.errstate(divide="ignore"):
             rows = [
                 charts.Bar(
@@ -71,11 +79,10 @@ class Rates:
                     self.rate(case),
                     case.work / self.longest[case.column],
                     case.work / self.shortest[case.column],
-                    charts.COLOURS[kernels.index(case.kernel) % len(charts.COLOURS)],
+                    colours[group],
                 )
-                for case in cases
+                for case, group in zip(cases, groups, strict=True)
             ]
-        unit, title = cases[0].rate_unit, self.setting(cases)
         return Plot(
             f"{name} {self.model.label}",
             f"Bars of the {_RATE_NAMES[unit]} of {', '.join(kernels)}: {title}",

@@ -1,0 +1,223 @@
+"""`check` on synthetic fleets."""
+
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+
+from .synthetic import HEALTH_CASES, Fleet, bench
+
+
+def failures(outcome):
+    """By the UUID's number, or else the host: the causes."""
+    return {
+        int(card["uuid"][-5:]) if card["uuid"] else card["host"]: [
+            finding["cause"] for finding in card["failures"]
+        ]
+        for card in outcome.json["cards"]
+        if card["status"] == "fail"
+    }
+
+
+def test_a_healthy_fleet_passes(analyze):
+    outcome = analyze("check", Fleet(16, models=2).write("a.h5"), "--strict")
+    assert outcome.status == 0
+    assert outcome.out.endswith("16 cards: 0 failed, 16 passed.\n")
+
+
+def test_a_slow_card_is_named_with_its_loss(analyze):
+    fleet = Fleet(8, noise=0)
+    fleet.time[6, fleet.where("copy")] /= 0.9
+    outcome = analyze("check", fleet.write("a.h5"), "--json=a.json", "--junit", "a.xml", "--hosts")
+    assert (outcome.status, outcome.out) == (1, "node001\n")
+    assert "FAIL  node001 0000:12:00.0 GPU-synthetic-00006  Synthetic A" in outcome.err
+    assert "memory: 10.0% slower than its peers" in outcome.err
+    assert analyze("check", "a.h5", "--json").json["cards"][6]["loss"] == pytest.approx(0.1)
+    suite = ElementTree.parse("a.xml").find("testsuite")
+    assert (suite.get("tests"), suite.get("failures")) == ("8", "1")
+    assert suite.find("testcase[failure]").get("classname") == "node001"
+    assert analyze("check", "a.h5", "--tolerance", "11").status == 0
+    analyze("check", "a.h5", "--json", "--hosts").refuses("only one of")
+
+
+@pytest.mark.parametrize(
+    ("slow", "telemetry", "cause", "evidence"),
+    [
+        ("copy", {}, "memory", "memory-bound copies"),
+        ("matmul", {}, "compute clock", "matmuls"),
+        ("", {"sm_clock": 1.2e9}, "compute clock", "SM clock 1.2 GHz against 1.7 GHz"),
+        ("matmul", {"throttle_reasons": "thermal"}, "throttling", "throttled by thermal"),
+        ("matmul", {"throttle_reasons": "power_cap", "sm_clock": 1.2e9}, "throttling", "power_cap"),
+        ("transfer", {"pcie_width": 8}, "PCIe link", "x8 against x16"),
+        ("", {"flags": "shared"}, "shared card", "other processes"),
+        ("matmul.tuned[m=4096", {}, "compute clock", "in matmul.tuned[m=4096"),
+    ],
+)
+def test_the_cause_comes_from_pattern_and_telemetry(analyze, slow, telemetry, cause, evidence):
+    fleet = Fleet(8, HEALTH_CASES if slow else HEALTH_CASES[:-2])
+    fleet.add("throttle_reasons", "")
+    fleet.time[2, fleet.where(slow)] *= 1.4
+    for name, value in telemetry.items():
+        fleet.results[name][2] = value
+    outcome = analyze("check", fleet.write("a.h5"), "--json")
+    assert {card: set(causes) for card, causes in failures(outcome).items()} == {2: {cause}}
+    assert evidence in outcome.err
+
+
+def test_a_card_that_sags_only_in_the_soak_is_throttling(analyze):
+    fleet = Fleet(4)
+    for row in range(4):
+        fleet.soak(row, 8, sag=1.25 if row == 1 else 1.05)
+    assert failures(analyze("check", fleet.write("a.h5"), "--json")) == {1: ["throttling"]}
+
+
+def test_faults_need_no_peers(analyze):
+    fleet = Fleet(4, models=4)
+    fleet.results["status"][0, 3], fleet.results["status"][1, 4] = "wrong", "timeout"
+    fleet.devices["status"][2] = "lost"
+    fleet.add("ecc_errors", 0)[3, 1] = 2
+    fleet.runs["unmet"] = ["node007: 7 devices, expected 8\n*: 4 devices, expected 5"]
+    outcome = analyze("check", fleet.write("a.h5"), "--json")
+    assert failures(outcome) == {
+        0: ["wrong results"],
+        1: ["errors"],
+        2: ["missing card"],
+        3: ["memory"],
+        "node007": ["missing card"],
+        "": ["missing card"],
+    }
+    assert outcome.json["hosts"] == ["node000", "node007"]
+
+
+def test_a_case_that_fails_everywhere_drains_no_host(analyze):
+    fleet = Fleet(4, HEALTH_CASES + bench("user.mine", width=64, height=64))
+    fleet.results["status"][:, -1] = "wrong"
+    assert analyze("check", fleet.write("user.h5")).status == 0
+    fleet.results["status"][:, 0] = "error"
+    outcome = analyze("check", fleet.write("built-in.h5"), "--hosts")
+    assert (outcome.status, outcome.out) == (1, "")
+    assert "no card is blamed" in outcome.err
+
+
+def test_too_few_peers_cannot_be_judged_however_often_they_ran(analyze):
+    fleet = Fleet(2)
+    fleet.time[1] *= 1.5
+    paths = fleet.write("a.h5"), fleet.write("b.h5")
+    outcome = analyze("check", *paths)
+    assert outcome.status == 0
+    assert "cannot judge the speed of 2 cards" in outcome.out
+    assert "0 passed" in outcome.out
+    assert analyze("check", *paths, "--strict").status == 1
+
+
+def test_half_of_a_model_may_be_slow(analyze):
+    fleet = Fleet(8)
+    fleet.time[4:] *= 1.5
+    assert analyze("check", fleet.write("a.h5"), "--hosts").out == "node001\n"
+
+
+def test_other_back_ends_timers_and_slices_are_no_peers(analyze):
+    fleet = Fleet(8, bench("copy.tuned", width=1024, height=1024))
+    fleet.devices["backend"][0] = "opencl"
+    fleet.results["timer"][1] = "events"
+    fleet.devices["mig_mode"] = ["disabled"] * 7 + ["enabled"]
+    fleet.devices["sm_count"] = [132] * 7 + [16]
+    fleet.time[[0, 1, 7]] *= 1.1
+    cards = analyze("check", fleet.write("a.h5"), "--json").json["cards"]
+    assert [card["status"] for card in cards] == ["unjudged"] * 2 + ["pass"] * 5 + ["unjudged"]
+
+
+def test_an_incomplete_file_is_judged_on_what_it_has(analyze):
+    fleet = Fleet(4)
+    fleet.attributes["complete"] = 0
+    fleet.results["status"][:, 6:] = fleet.results["status"][3] = "pending"
+    fleet.time[0] *= 1.2
+    outcome = analyze("check", fleet.write("a.h5"), "--json")
+    assert [card["status"] for card in outcome.json["cards"]] == [
+        "fail",
+        "pass",
+        "pass",
+        "unjudged",
+    ]
+    assert "a.h5 is incomplete: 38 results pending" in outcome.err
+
+
+def test_a_baseline_finds_what_peers_cannot(analyze):
+    Fleet(8).write("good.h5")
+    fleet = Fleet(7, seed=1)
+    fleet.devices["uuid"][0] = "GPU-replaced-99999"
+    fleet.time[:, fleet.where("copy")] *= 1.06
+    assert analyze("check", fleet.write("now.h5")).status == 0
+    found = failures(analyze("check", "now.h5", "--baseline", "good.h5", "--json"))
+    assert found == {n: ["memory"] for n in (99999, *range(1, 7))} | {7: ["missing card"]}
+    assert analyze("check", Fleet(8, seed=2).write("b.h5"), "--baseline", "good.h5").status == 0
+
+
+@pytest.mark.parametrize(("sigma", "slowdown"), [(0.01, 1.08), (0.023, 1.5)])
+def test_a_large_fleet_yields_its_slow_cards_and_hardly_any_other(analyze, sigma, slowdown):
+    fleet = Fleet(512, models=4)
+    fleet.time *= fleet.rng.normal(1, sigma, (512, 1))
+    slow = set(range(5, 512, 50))
+    fleet.time[list(slow)] *= slowdown
+    found = set(failures(analyze("check", fleet.write("a.h5"), "--json")))
+    assert slow <= found
+    assert len(found - slow) <= 2
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize(
+    "floor",
+    [
+        'min_bandwidth = "400 GB/s"',
+        "min_bandwidth = 4e11",
+        "min_percent_of_peak = 80",
+        f'max_time = "{8 * 8192**2 / 4e11 * 1e3} ms"',
+    ],
+)
+def test_a_floor_judges_a_lone_card(analyze, floor, encoding):
+    fleet = Fleet(2, models=2, noise=0)
+    fleet.time[1] /= 1.1
+    text = f'[[limit]]\r\nmodel = "*synthetic*"\r\ncase = "copy.tuned[width=8192]"\r\n{floor}\r\n'
+    Path("limits.toml").write_bytes(text.encode(encoding))
+    outcome = analyze("check", fleet.write("a.h5"), "--limits", "limits.toml", "--json")
+    first, second = outcome.json["cards"]
+    assert first["loss"] == pytest.approx(1 - 350 / 400)
+    assert "(limits.toml:4)" in first["failures"][0]["text"]
+    assert second["status"] == ("fail" if "peak" in floor else "pass")
+
+
+def test_a_floor_that_matches_nothing_passes_nobody(analyze):
+    Path("limits.toml").write_text('[[limit]]\ncase = "copy.tunned"\nmax_time = 1\n')
+    outcome = analyze("check", Fleet(1).write("a.h5"), "--limits", "limits.toml")
+    assert "limits.toml:3: no result" in outcome.out
+    assert "cannot judge" in outcome.out
+
+
+@pytest.mark.parametrize(
+    ("body", "complaint"),
+    [
+        ('case = "*"\nmin_bandwidth = 2800', ":6: cannot use min_bandwidth = 2800"),
+        ('case = "*"\nmin_bandwidth = "2,8 TB/s"', ":6: cannot use"),
+        ('case = "*"\nmin_bandwidth = "2 Gb/s"', ":6: cannot use"),
+        ('case = "*"\nmin_flop_rate = "2 GB/s"', ":6: cannot use"),
+        ('case = "*"\nmin_percent_of_peak = 0.8', ":6: cannot use"),
+        ('case = "*"\nmax_time = nan', ":6: cannot use"),
+        ('case = "*"\nmax_time = true', ":6: cannot use"),
+        ('case = "*"\nbandwith = 1', ":6: unknown key bandwith"),
+        ("case = 3\nmax_time = 1", ":5: case must be"),
+        ("max_time = 1", ":4: a limit needs a case"),
+        ('case = "*"', ":4: a limit needs one of"),
+        ('case = "*', "line 5"),
+        ('case = "*"\nmax_time = 1\n[floors]', ":7: unknown key floors"),
+    ],
+)
+def test_a_bad_limits_file_is_refused_with_its_line(analyze, body, complaint):
+    Path("limits.toml").write_text(f'[[limit]]\ncase = "*"\nmax_time = 1\n[[limit]]\n{body}\n')
+    analyze("check", "a.h5", "--limits", "limits.toml").refuses("limits.toml", complaint)
+
+
+def test_noise_alone_fails_no_card(analyze):
+    fleet = Fleet(8)
+    fleet.time[0] *= 1.05
+    fleet.margin = 0.1
+    assert analyze("check", fleet.write("a.h5")).status == 0
