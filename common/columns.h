@@ -21,6 +21,7 @@
     X(LABEL,   finished,           "",  "end, ISO 8601; empty if the run was killed") \
     X(TEXT,    mpi_library,        "",  "MPI library") \
     X(LABEL,   slurm_job_id,       "",  "Slurm job id") \
+    X(TEXT,    merged_from,        "",  "file that merge took the run from") \
     X(INTEGER, ranks,              "1", "number of MPI ranks") \
     X(TEXT,    idle_ranks,         "",  "list of ranks that got no device") \
     X(TEXT,    untaken_gpus,       "",  "list of devices that no rank took") \

@@ -1,5 +1,6 @@
 #include "common/memory.h"
 
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -17,4 +18,9 @@ void *allocate(size_t count, size_t size) {
 
 void *reallocate(void *block, size_t count, size_t size) {
     return checked(reallocarray(block, count ? count : 1, size));
+}
+
+void *array_grow(void *array, size_t count, size_t size) {
+    bool full = (count & (count - 1)) == 0; /* the room is always a power of two */
+    return full || !array ? reallocate(array, 2 * count, size) : array;
 }

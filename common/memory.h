@@ -11,4 +11,7 @@
 void *allocate(size_t count, size_t size) __attribute__((returns_nonnull));
 void *reallocate(void *block, size_t count, size_t size) __attribute__((returns_nonnull));
 
+/* Makes room for element number `count` in an array that only this function has ever sized. */
+void *array_grow(void *array, size_t count, size_t size) __attribute__((returns_nonnull));
+
 #endif

@@ -1,4 +1,5 @@
-/* The plan: all that a job file means, with its axes expanded. Rank 0 makes it and broadcasts it. */
+/* The plan: all that a job file means, with its axes expanded. Rank 0 makes it and broadcasts it.
+ */
 #ifndef CAMPAIGN_JOB_PLAN_H
 #define CAMPAIGN_JOB_PLAN_H
 
@@ -31,6 +32,11 @@ struct plan {
     size_t case_count;
 };
 
+extern const struct table settings_table;
+
+/* An empty plan, which is also what a failure below and plan_free leave. */
+void plan_init(struct plan *plan);
+
 /* Reads a job and keeps the cases that match one of the `only` globs, or all if there is none. */
 bool plan_from_job(struct plan *plan, const char *path, const char *const *only, size_t only_count,
                    struct error *error);
@@ -38,6 +44,10 @@ bool plan_from_job(struct plan *plan, const char *path, const char *const *only,
 void plan_encode(const struct plan *plan, struct buffer *out);
 bool plan_decode(struct plan *plan, struct reader *in);
 void plan_free(struct plan *plan);
+
+/* Whether two cases are measured with the same settings; if not, names the first that differs. */
+bool measure_agrees(const struct case_record *before, const struct case_record *now,
+                    struct error *error);
 
 /* Only `*` and `?` are wildcards. */
 bool glob_matches(const char *glob, const char *text);

@@ -28,6 +28,10 @@ const char *store_output_path(const struct store *store);
 /* Whether a resumed output is complete, with nothing to retry and no case new to it. */
 bool store_nothing_to_do(const struct store *store);
 
+/* The devices so far, earlier runs' included. A pointer lasts until the next store_put_ call. */
+size_t store_device_count(const struct store *store);
+const struct device_record *store_device(const struct store *store, size_t row);
+
 /* Starts this run; called again, it replaces the run's record. The store sets `run` in the devices
  * and results that follow. Nothing on disk changes before the first call. */
 bool store_put_run(struct store *store, const struct run_record *run, struct error *error);
@@ -45,7 +49,8 @@ bool store_get_result(struct store *store, size_t row, size_t case_index,
 bool store_put_part(struct store *store, size_t row, size_t case_index,
                     const struct result_record *part, struct error *error);
 
-/* Journals a result that went through result_finish. It replaces the parts. */
+/* Journals a result that went through result_finish, or a `pending` one to go on from. It replaces
+ * all that was known of the case. */
 bool store_put_result(struct store *store, size_t row, size_t case_index,
                       const struct result_record *result, struct error *error);
 

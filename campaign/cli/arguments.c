@@ -1,0 +1,251 @@
+/* Not getopt_long: it accepts abbreviations, which a later option would break. */
+#include "campaign/cli/arguments.h"
+
+#include "campaign/job/suggest.h"
+#include "common/memory.h"
+#include "common/text.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static const struct command_description {
+    const char *name;
+    size_t min_operands, max_operands;
+    const char *usage;
+    const char *help;
+} commands[] = {
+    [COMMAND_RUN] = {"", 1, 1, "JOB.toml [OPTION]...", "run a campaign, one MPI rank to a device"},
+    {"devices", 0, 1, "devices [JOB.toml]", "which rank gets which device, and by which worker"},
+    {"kernels", 0, 1, "kernels [--source] [NAME]", "the kernels, their parameters and defaults"},
+    {"show", 1, 1, "show FILE", "the summary of a result file or a journal"},
+    {"merge", 1, SIZE_MAX, "merge -o ALL.h5 FILE...", "several campaigns in one file"},
+};
+
+enum value_kind { VALUE_NONE, VALUE_TEXT, VALUE_GLOB, VALUE_SECONDS };
+
+#define FOR(command) (1u << COMMAND_##command)
+#define FOR_ALL (~0u)
+#define FIELD(name) offsetof(struct arguments, name)
+
+/* clang-format off */
+static const struct option_description {
+    const char *name, *short_name, *value_name;
+    enum value_kind kind;
+    size_t offset;
+    unsigned commands;
+    const char *help;
+} options[] = {
+    {"--output", "-o", "FILE", VALUE_TEXT, FIELD(run.store.output), FOR(RUN) | FOR(MERGE),
+     "the result file, in place of the job's `output`"},
+    {"--overwrite", NULL, "", VALUE_NONE, FIELD(run.store.overwrite), FOR(RUN) | FOR(MERGE),
+     "replace an existing result file"},
+    {"--resume", NULL, "", VALUE_NONE, FIELD(run.store.resume), FOR(RUN),
+     "continue from the journal or result file, if there is one"},
+    {"--retry-failed", NULL, "", VALUE_NONE, FIELD(run.store.retry_failed), FOR(RUN),
+     "with --resume: run wrong, error and timeout cases again"},
+    {"--dry-run", NULL, "", VALUE_NONE, FIELD(dry_run), FOR(RUN),
+     "list the cases and the device memory that each needs"},
+    {"--only", NULL, "GLOB", VALUE_GLOB, 0, FOR(RUN),
+     "only cases whose id or kernel matches (* and ?); repeatable"},
+    {"--backend", NULL, "NAME", VALUE_TEXT, FIELD(run.backend), FOR(RUN) | FOR(DEVICES),
+     "auto, cuda, opencl, or one worker such as cuda12"},
+    {"--time-limit", NULL, "SECONDS", VALUE_SECONDS, FIELD(run.time_limit_seconds), FOR(RUN),
+     "stop cleanly after this long; --resume continues"},
+    {"--dump", NULL, "DIR", VALUE_TEXT, FIELD(run.dump_folder), FOR(RUN),
+     "save the code that each architecture got for own kernels"},
+    {"--quiet", "-q", "", VALUE_NONE, FIELD(run.quiet), FOR_ALL, "print no progress"},
+    {"--source", NULL, "", VALUE_NONE, FIELD(source), FOR(KERNELS),
+     "with kernels NAME: print its source, ready to be an own kernel"},
+    {"--help", "-h", "", VALUE_NONE, FIELD(help), FOR_ALL, "print this text"},
+    {"--version", NULL, "", VALUE_NONE, FIELD(version), FOR_ALL, "print the version"},
+};
+/* clang-format on */
+
+void arguments_print_help(FILE *out) {
+    fprintf(out, "Runs the same copy and matmul kernels on every GPU of a cluster.\n\n"
+                 "Usage: [mpirun -np N | srun] gpucampaign ...\n");
+    for (size_t i = 0; i < COUNT_OF(commands); i++) {
+        fprintf(out, "  gpucampaign %-27s %s\n", commands[i].usage, commands[i].help);
+    }
+    fprintf(out, "\nOptions:\n");
+    for (const struct option_description *option = options; option < options + COUNT_OF(options);
+         option++) {
+        char *names =
+            text_format("%s%s%s %s", text_or_empty(option->short_name),
+                        option->short_name ? ", " : "    ", option->name, option->value_name);
+        fprintf(out, "  %-25s %s\n", names, option->help);
+        free(names);
+    }
+    fprintf(out, "\nExit status:\n"
+                 "  0  every case is ok or skipped, and every device ran at least one\n"
+                 "  1  the file was written, but a case or a device failed\n"
+                 "  2  nothing ran: bad usage, job or output path, or no device\n"
+                 "  3  interrupted; --resume continues\n");
+}
+
+static const struct option_description *find_option(const char *name, struct error *error) {
+    struct buffer known = {0};
+    for (size_t i = 0; i < COUNT_OF(options); i++) {
+        if (text_equal(name, options[i].name) || text_equal(name, options[i].short_name)) {
+            buffer_free(&known);
+            return &options[i];
+        }
+        buffer_printf(&known, "%s,", options[i].name);
+    }
+    char *advice = suggest(name, known.data);
+    error_set(error, "unknown option '%s'; %s", name, advice);
+    free(advice);
+    buffer_free(&known);
+    return NULL;
+}
+
+static bool set_option(struct arguments *arguments, const struct option_description *option,
+                       const char *value, struct error *error) {
+    void *field = (char *)arguments + option->offset;
+    if (option->kind == VALUE_NONE) {
+        *(bool *)field = true;
+        return !value || fail(error, "%s takes no value", option->name);
+    }
+    if (!value || !*value) {
+        return fail(error, "%s needs a value: %s", option->name, option->value_name);
+    }
+    if (option->kind == VALUE_GLOB) {
+        ((const char **)arguments->run.only)[arguments->run.only_count++] = value;
+    } else if (option->kind == VALUE_TEXT) {
+        *(const char **)field = value;
+    } else {
+        char *end;
+        double seconds = *(double *)field = strtod(value, &end);
+        if (*end || !isfinite(seconds) || seconds <= 0) {
+            return fail(error, "%s needs a number of seconds above 0, not '%s'", option->name,
+                        value);
+        }
+    }
+    return true;
+}
+
+/* Takes "--name=value", "--name value", "-ovalue" or "-o value", and leaves *word on the last. */
+static const struct option_description *take_option(struct arguments *arguments, char ***word,
+                                                    struct error *error) {
+    const char *text = **word;
+    bool is_long = text[1] == '-';
+    size_t length = is_long || text[1] != 'o' ? strcspn(text, "=") : 2;
+    char *name = text_format("%.*s", (int)length, text);
+    const struct option_description *option = find_option(name, error);
+    free(name);
+    const char *value = text[length] ? text + length + (text[length] == '=') : NULL;
+    const char *next = (*word)[1];
+    if (option && option->kind != VALUE_NONE && !value && next && strncmp(next, "--", 2) != 0) {
+        value = *++*word;
+    }
+    return option && set_option(arguments, option, value, error) ? option : NULL;
+}
+
+static void take_operand(struct arguments *arguments, const char *word) {
+    bool is_first = arguments->command == COMMAND_RUN && arguments->operand_count == 0;
+    for (enum command i = COMMAND_DEVICES; is_first && i < COUNT_OF(commands); i++) {
+        if (text_equal(word, commands[i].name)) {
+            arguments->command = i;
+            return;
+        }
+    }
+    arguments->operands[arguments->operand_count++] = word;
+}
+
+static bool check_operands(const struct arguments *arguments, struct error *error) {
+    const struct command_description *command = &commands[arguments->command];
+    const char *first = arguments->operands[0];
+    if (arguments->command == COMMAND_RUN && first && !strpbrk(first, "./") &&
+        access(first, F_OK) != 0) {
+        char *advice = suggest(first, "devices,kernels,show,merge");
+        error_set(error, "'%s' is neither a job file nor a command; %s", first, advice);
+        free(advice);
+        return false;
+    }
+    if (arguments->operand_count < command->min_operands) {
+        return fail(error, "a file is missing; usage: gpucampaign %s", command->usage);
+    }
+    return arguments->operand_count <= command->max_operands ||
+           fail(error, "unexpected argument '%s'; usage: gpucampaign %s",
+                arguments->operands[command->max_operands], command->usage);
+}
+
+static bool is_backend(const char *name) {
+    bool is_cuda = strncmp(name, "cuda", 4) == 0 && !name[4 + strspn(name + 4, "0123456789.")];
+    return is_cuda || text_equal(name, "auto") || text_equal(name, "opencl");
+}
+
+static bool check_options(const struct arguments *arguments, const bool *given,
+                          struct error *error) {
+    const struct store_options *store = &arguments->run.store;
+    for (size_t i = 0; i < COUNT_OF(options); i++) {
+        if (given[i] && !(options[i].commands >> arguments->command & 1)) {
+            return fail(error, "%s does not go with 'gpucampaign %s'", options[i].name,
+                        commands[arguments->command].usage);
+        }
+    }
+    if (store->overwrite && store->resume) {
+        return fail(error, "--overwrite and --resume exclude each other");
+    }
+    if (store->retry_failed && !store->resume) {
+        return fail(error, "--retry-failed needs --resume");
+    }
+    if (arguments->command == COMMAND_MERGE && !store->output) {
+        return fail(error, "merge needs -o FILE");
+    }
+    if (arguments->source && arguments->operand_count == 0) {
+        return fail(error, "--source needs a kernel's name");
+    }
+    return is_backend(arguments->run.backend) ||
+           fail(error, "--backend is auto, cuda, opencl or a worker such as cuda12, not '%s'",
+                arguments->run.backend);
+}
+
+static void append_quoted(struct buffer *command, const char *word) {
+    static const char plain[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789%+,-./:=@_";
+    const char *quote = *word && !word[strspn(word, plain)] ? "" : "'";
+    buffer_printf(command, "%s%s", command->size ? " " : "", quote);
+    for (; *word; word++) {
+        buffer_append(command, *word == '\'' ? "'\\''" : word, *word == '\'' ? 4 : 1);
+    }
+    buffer_printf(command, "%s", quote);
+}
+
+bool arguments_parse(struct arguments *arguments, int argc, char **argv, struct error *error) {
+    struct buffer command = {0};
+    for (int i = 0; i < argc; i++) {
+        append_quoted(&command, argv[i]);
+    }
+    *arguments = (struct arguments){.operands = allocate((size_t)argc + 1, sizeof(char *)),
+                                    .run = {.only = allocate((size_t)argc, sizeof(char *)),
+                                            .backend = "auto",
+                                            .command = command.data}};
+    bool given[COUNT_OF(options)] = {false}, options_ended = false;
+    for (char **word = argv + 1; word < argv + argc; word++) {
+        if (options_ended) {
+            arguments->operands[arguments->operand_count++] = *word;
+        } else if (text_equal(*word, "--")) {
+            options_ended = true;
+        } else if ((*word)[0] != '-' || !(*word)[1]) {
+            take_operand(arguments, *word);
+        } else {
+            const struct option_description *option = take_option(arguments, &word, error);
+            if (!option) {
+                return false;
+            }
+            given[option - options] = true;
+        }
+    }
+    arguments->run.job_path = arguments->operands[0];
+    return arguments->help || arguments->version ||
+           (check_operands(arguments, error) && check_options(arguments, given, error));
+}
+
+void arguments_free(struct arguments *arguments) {
+    free((void *)arguments->operands);
+    free((void *)arguments->run.only);
+    free((void *)arguments->run.command);
+}

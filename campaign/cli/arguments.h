@@ -1,0 +1,29 @@
+/* The command line: one table of commands and one of options give the parser and --help. */
+#ifndef CAMPAIGN_CLI_ARGUMENTS_H
+#define CAMPAIGN_CLI_ARGUMENTS_H
+
+#include "campaign/cluster/cluster.h"
+
+#include <stdio.h>
+
+enum command { COMMAND_RUN, COMMAND_DEVICES, COMMAND_KERNELS, COMMAND_SHOW, COMMAND_MERGE };
+
+/* Its strings point into argv. */
+struct arguments {
+    enum command command;
+    const char **operands;
+    size_t operand_count;
+    struct run_options run; /* `merge` finds its -o and --overwrite here too */
+    bool dry_run;
+    bool source;
+    bool help;
+    bool version;
+};
+
+/* Call arguments_free either way. */
+bool arguments_parse(struct arguments *arguments, int argc, char **argv, struct error *error);
+void arguments_free(struct arguments *arguments);
+
+void arguments_print_help(FILE *out);
+
+#endif

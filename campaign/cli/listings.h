@@ -1,0 +1,22 @@
+/* The commands that only print: --dry-run, `kernels` and `kernels --source`. */
+#ifndef CAMPAIGN_CLI_LISTINGS_H
+#define CAMPAIGN_CLI_LISTINGS_H
+
+#include "campaign/cluster/cluster.h"
+#include "kernels/kernel.h"
+
+#include <stdio.h>
+
+/* A line for each case on `out`, and their number on stderr. */
+bool list_cases(const struct run_options *options, FILE *out, struct error *error);
+
+/* One kernel, or all of them if `name` is NULL. */
+bool list_kernels(const char *name, FILE *out, struct error *error);
+
+/* The source, under a comment with the job that runs it as an own kernel. */
+bool list_source(const char *name, FILE *out, struct error *error);
+
+/* That job. The caller frees it. */
+char *own_kernel_job(const struct kernel *kernel, const char *source);
+
+#endif

@@ -1,0 +1,240 @@
+#include "campaign/job/bench.h"
+
+#include "campaign/job/measure.h"
+#include "campaign/lookup.h"
+#include "common/memory.h"
+#include "common/text.h"
+#include "kernels/case.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* One key of a bench, for one kernel. It sets `span` parameters from `first` on: `size` sets 3. */
+struct axis {
+    struct items values;
+    size_t first, span;
+};
+
+/* One kernel in one bench. */
+struct sweep {
+    const struct job_kernel *kernel;
+    struct axis axes[KERNEL_MAX_PARAMETERS];
+    size_t axis_count;
+};
+
+struct expansion {
+    const struct job *job;
+    const struct job_kernels *kernels;
+    struct plan *plan; /* NULL while the cases are only counted */
+    double case_count;
+    struct lookup ids;
+    struct items benches;
+    size_t bench_index;
+    struct measure measure; /* the bench's */
+};
+
+static const struct node *this_bench(const struct expansion *state) {
+    return &state->benches.nodes[state->bench_index];
+}
+
+static bool find_axes(const struct job *job, const struct node *bench, struct sweep *sweep) {
+    const struct kernel *kernel = sweep->kernel->kernel;
+    const struct node *size = kernel->family == FAMILY_MATMUL ? node_find(bench, "size") : NULL;
+    for (size_t i = 0; kernel->parameters[i]; i++) {
+        const struct node *node = node_find(bench, kernel->parameters[i]->name);
+        size_t span = 1;
+        if (size && i < 3) {
+            if (node) {
+                return fail_at(job, node, "size already sets %s; give size, or m, n and k",
+                               node->key);
+            }
+            node = i == 0 ? size : NULL;
+            span = 3;
+        }
+        if (node) {
+            struct axis *axis = &sweep->axes[sweep->axis_count++];
+            *axis = (struct axis){.first = i, .span = span};
+            if (!read_items(job, node, &axis->values)) {
+                return false;
+            }
+        }
+    }
+    return true;
+}
+
+static bool read_value(const struct job *job, const struct node *node,
+                       const struct parameter *parameter, int64_t *value) {
+    switch (parameter->type) {
+    case PARAMETER_BOOLEAN:
+        return read_boolean(job, node, value);
+    case PARAMETER_CHOICE:
+        return read_choice(job, node, parameter->choices, value);
+    default:
+        return read_integer(job, node, parameter->min, parameter->max, value);
+    }
+}
+
+/* The line of the key that the cause starts with, in the [[kernel]] or else in the [[bench]]. */
+static const struct node *node_at_fault(const struct expansion *state, const struct sweep *sweep) {
+    const char *cause = state->job->error->text;
+    char *key = text_format("%.*s", (int)strcspn(cause, " :"), cause);
+    const struct node *node = node_find(sweep->kernel->table, key);
+    node = node ? node : node_find(this_bench(state), key);
+    node = node || !text_equal(key, "m") ? node : node_find(this_bench(state), "size");
+    free(key);
+    return node ? node : this_bench(state);
+}
+
+static bool report_invalid(const struct expansion *state, const struct sweep *sweep,
+                           const struct kernel_case *the_case) {
+    struct buffer values = {0};
+    for (size_t i = 0; the_case->kernel->parameters[i]; i++) {
+        buffer_printf(&values, "%s%s=", i ? "," : "", the_case->kernel->parameters[i]->name);
+        parameter_print(the_case->kernel->parameters[i], the_case->values[i], &values);
+    }
+    job_error_at(state->job, node_at_fault(state, sweep), "%s, in %s[%s]", state->job->error->text,
+                 the_case->kernel->name, text_or_empty(values.data));
+    buffer_free(&values);
+    return false;
+}
+
+static bool add_case(struct expansion *state, const struct kernel_case *the_case) {
+    struct plan *plan = state->plan;
+    struct case_record record = state->measure.settings;
+    record.bench = (int64_t)state->bench_index + 1;
+    case_describe(the_case, &record);
+    size_t position = lookup_add(&state->ids, record.id, plan->case_count);
+    if (position == plan->case_count) {
+        plan->cases = array_grow(plan->cases, plan->case_count, sizeof record);
+        plan->cases[plan->case_count++] = record;
+        return true;
+    }
+    const struct case_record *earlier = &plan->cases[position];
+    bool ok = measure_agrees(earlier, &record, state->job->error) ||
+              fail_at(state->job, this_bench(state),
+                      "%s is also in the [[bench]] at line %u, with other settings: %s", record.id,
+                      state->benches.nodes[earlier->bench - 1].line, state->job->error->text);
+    record_free(&case_table, &record);
+    return ok;
+}
+
+/* Sets the axes from number `next` on in every way; the last changes fastest. */
+static bool add_cases(struct expansion *state, const struct sweep *sweep, size_t next,
+                      struct kernel_case *the_case) {
+    bool ok = true;
+    if (next == sweep->axis_count) {
+        ok = case_validate(the_case, state->job->error) || report_invalid(state, sweep, the_case);
+        for (size_t i = 0; ok && i < state->measure.cache_count; i++) {
+            the_case->cold = state->measure.cold[i];
+            ok = add_case(state, the_case);
+        }
+        return ok;
+    }
+    const struct axis *axis = &sweep->axes[next];
+    for (size_t i = 0; ok && i < axis->values.count; i++) {
+        for (size_t at = axis->first; ok && at < axis->first + axis->span; at++) {
+            ok = read_value(state->job, &axis->values.nodes[i], the_case->kernel->parameters[at],
+                            &the_case->values[at]);
+        }
+        ok = ok && add_cases(state, sweep, next + 1, the_case);
+    }
+    return ok;
+}
+
+static bool expand_kernel(struct expansion *state, const struct node *name) {
+    struct sweep sweep = {.kernel = job_kernels_find(state->job, state->kernels, name)};
+    if (!sweep.kernel || !find_axes(state->job, this_bench(state), &sweep)) {
+        return false;
+    }
+    if (state->plan) {
+        struct kernel_case the_case = case_with_defaults(sweep.kernel->kernel);
+        return add_cases(state, &sweep, 0, &the_case);
+    }
+    double count = (double)state->measure.cache_count;
+    for (size_t i = 0; i < sweep.axis_count; i++) {
+        count *= (double)sweep.axes[i].values.count;
+    }
+    state->case_count += count;
+    return state->case_count <= MAX_CASES ||
+           fail_at(state->job, this_bench(state),
+                   "this [[bench]] brings the job to %.15g cases or more; the limit is %d",
+                   state->case_count, MAX_CASES);
+}
+
+static void add_key(struct buffer *keys, struct lookup *seen, const char *key) {
+    if (lookup_add(seen, key, keys->size) == keys->size) {
+        buffer_printf(keys, "%s,", key);
+    }
+}
+
+/* A key is known if any of the bench's kernels has it. */
+static bool check_bench_keys(const struct expansion *state, const struct items *names) {
+    struct buffer keys = {0};
+    struct lookup seen = {0};
+    bool ok = true;
+    for (size_t i = 0; ok && i < names->count; i++) {
+        const struct job_kernel *found =
+            job_kernels_find(state->job, state->kernels, &names->nodes[i]);
+        ok = found != NULL;
+        for (size_t j = 0; ok && found->kernel->parameters[j]; j++) {
+            add_key(&keys, &seen, found->kernel->parameters[j]->name);
+        }
+        if (ok && found->kernel->family == FAMILY_MATMUL) {
+            add_key(&keys, &seen, "size");
+        }
+    }
+    buffer_printf(&keys, "kernel," MEASURE_KEYS);
+    char *place = text_format("in a [[bench]] of %s%s", text_or_empty(names->nodes[0].text),
+                              names->count > 1 ? " and others" : "");
+    ok = ok && check_keys(state->job, this_bench(state), place, keys.data);
+    free(place);
+    lookup_free(&seen);
+    buffer_free(&keys);
+    return ok;
+}
+
+static bool expand_bench(struct expansion *state) {
+    const struct job *job = state->job;
+    const struct node *bench = this_bench(state), *kernel = node_find(bench, "kernel");
+    if (!kernel) {
+        return fail_at(job, bench, "this [[bench]] has no key 'kernel'");
+    }
+    struct items names;
+    bool ok = read_items(job, kernel, &names) && (state->plan || check_bench_keys(state, &names)) &&
+              measure_read(job, bench, &state->measure);
+    for (size_t i = 0; ok && i < names.count; i++) {
+        ok = expand_kernel(state, &names.nodes[i]);
+    }
+    return ok;
+}
+
+static bool expand_all(struct expansion *state, const struct measure *defaults) {
+    for (state->bench_index = 0; state->bench_index < state->benches.count; state->bench_index++) {
+        state->measure = *defaults;
+        if (!expand_bench(state)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+bool benches_expand(const struct job *job, const struct node *root,
+                    const struct job_kernels *kernels, struct plan *plan) {
+    struct expansion state = {.job = job, .kernels = kernels};
+    struct measure defaults = measure_defaults();
+    const struct node *measure = node_find(root, "measure");
+    if (!check_keys(job, measure, "in [measure]", MEASURE_KEYS) ||
+        !measure_read(job, measure, &defaults) ||
+        !read_tables(job, node_find(root, "bench"), &state.benches)) {
+        return false;
+    }
+    if (state.benches.count == 0) {
+        return fail_at(job, root, "the job has no [[bench]]");
+    }
+    /* Counted first, so that a job beyond the limit is refused before any work. */
+    bool ok = expand_all(&state, &defaults);
+    state.plan = plan;
+    ok = ok && expand_all(&state, &defaults);
+    lookup_free(&state.ids);
+    return ok;
+}

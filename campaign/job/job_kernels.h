@@ -1,0 +1,32 @@
+/* The kernels that a job may name: the built-in ones, and those of its [[kernel]] tables. */
+#ifndef CAMPAIGN_JOB_JOB_KERNELS_H
+#define CAMPAIGN_JOB_JOB_KERNELS_H
+
+#include "campaign/job/values.h"
+#include "kernels/kernel.h"
+
+struct job_kernel {
+    const struct kernel *kernel;
+    const struct node *table;    /* its [[kernel]]; NULL if it is built in */
+    struct source_record source; /* of a built-in kernel, only source_hash, once it is used */
+    bool used;
+};
+
+/* Start from {0}. It points into the job's tree. */
+struct job_kernels {
+    struct job_kernel *all;
+    size_t count;
+};
+
+bool job_kernels_read(const struct job *job, const struct node *root, struct job_kernels *kernels);
+
+/* The kernel that a string of a [[bench]] names; NULL on failure. */
+struct job_kernel *job_kernels_find(const struct job *job, const struct job_kernels *kernels,
+                                    const struct node *name);
+
+/* Notes that the plan has a case of this kernel, and returns the kernel's hash. */
+const char *job_kernel_use(struct job_kernel *kernel);
+
+void job_kernels_free(struct job_kernels *kernels);
+
+#endif

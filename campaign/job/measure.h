@@ -1,0 +1,22 @@
+/* The keys of [measure], which a [[bench]] may repeat. */
+#ifndef CAMPAIGN_JOB_MEASURE_H
+#define CAMPAIGN_JOB_MEASURE_H
+
+#include "campaign/job/values.h"
+#include "common/records.h"
+
+#define MEASURE_KEYS "cache,precision,min_samples,max_samples,max_time,timeout,soak,timer"
+
+struct measure {
+    struct case_record settings; /* only its measuring columns, so it owns nothing */
+    bool cold[2];                /* the cache axis */
+    size_t cache_count;
+    bool min_samples_given, max_samples_given;
+};
+
+struct measure measure_defaults(void);
+
+/* Applies the keys that the table, which may be NULL, has. */
+bool measure_read(const struct job *job, const struct node *table, struct measure *measure);
+
+#endif

@@ -1,0 +1,104 @@
+#include "campaign/store/archive.h"
+
+#include "campaign/lookup.h"
+#include "campaign/store/hdf5/result_file.h"
+#include "campaign/store/journal/journal.h"
+#include "common/memory.h"
+#include "common/text.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+const struct table *const sheet_tables[SHEET_COUNT] = {&run_table, &device_table, &source_table,
+                                                       &case_table};
+
+static bool check_readable(const char *path, struct error *error) {
+    struct stat status;
+    if (stat(path, &status) != 0 || access(path, R_OK) != 0) {
+        return fail(error, "%s", strerror(errno));
+    }
+    return S_ISREG(status.st_mode) || fail(error, "not a regular file");
+}
+
+struct archive *archive_open(const char *path, const char *wanted, struct error *error) {
+    struct archive *archive = NULL;
+    if (check_readable(path, error)) {
+        archive = result_file_is_hdf5(path) ? result_file_open(path, wanted, error)
+                                            : journal_load(path, error);
+    }
+    if (!archive) {
+        error_prefix(error, "%s", path);
+    }
+    return archive;
+}
+
+void archive_close(struct archive *archive) {
+    if (!archive) {
+        return;
+    }
+    archive->release(archive);
+    for (enum sheet sheet = 0; sheet < SHEET_COUNT; sheet++) {
+        for (size_t row = 0; row < archive->counts[sheet]; row++) {
+            record_free(sheet_tables[sheet], archive_row(archive, sheet, row));
+        }
+        free(archive->records[sheet]);
+    }
+    free(archive->damage);
+    free(archive);
+}
+
+void *archive_row(struct archive *archive, enum sheet sheet, size_t row) {
+    size_t size = sheet_tables[sheet]->record_size;
+    for (size_t *count = &archive->counts[sheet]; *count <= row; ++*count) {
+        archive->records[sheet] = array_grow(archive->records[sheet], *count, size);
+        record_init(sheet_tables[sheet], (char *)archive->records[sheet] + *count * size);
+    }
+    return (char *)archive->records[sheet] + row * size;
+}
+
+void *archive_put(struct archive *archive, enum sheet sheet, size_t row, const void *record) {
+    void *stored = archive_row(archive, sheet, row);
+    record_free(sheet_tables[sheet], stored);
+    record_copy(sheet_tables[sheet], stored, record);
+    return stored;
+}
+
+size_t archive_source_row(const struct archive *archive, const struct source_record *source) {
+    size_t row = 0;
+    while (row < archive->counts[SHEET_SOURCES] &&
+           !(text_equal(archive_source(archive, row)->kernel, source->kernel) &&
+             text_equal(archive_source(archive, row)->source_hash, source->source_hash))) {
+        row++;
+    }
+    return row;
+}
+
+char *archive_name(const struct archive *archive) {
+    struct buffer names = {0};
+    struct lookup seen = {0};
+    buffer_clear(&names);
+    for (size_t row = 0; row < archive->counts[SHEET_RUNS]; row++) {
+        const char *name = archive_run(archive, row)->name;
+        if (name && lookup_add(&seen, name, row) == row) {
+            buffer_printf(&names, "%s%s", names.size ? " + " : "", name);
+        }
+    }
+    lookup_free(&seen);
+    return names.data;
+}
+
+bool result_is_pending(const struct result_record *result) {
+    return text_equal(result->status, STATUS_PENDING);
+}
+
+bool result_is_unfinished(const struct result_record *result) {
+    return result_is_pending(result) && (result->rounds > 0 || result->sample_time.count > 0);
+}
+
+bool result_is_failure(const struct result_record *result) {
+    return !text_equal(result->status, STATUS_OK) && !text_equal(result->status, STATUS_SKIPPED) &&
+           !result_is_pending(result);
+}

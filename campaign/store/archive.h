@@ -1,0 +1,65 @@
+/* A campaign as a journal, a result file or a merge holds it: runs, devices, sources and cases in
+ * memory, and the results, which may be too many for that, fetched one at a time. */
+#ifndef CAMPAIGN_STORE_ARCHIVE_H
+#define CAMPAIGN_STORE_ARCHIVE_H
+
+#include "common/records.h"
+
+/* Journals store these numbers. */
+enum sheet { SHEET_RUNS, SHEET_DEVICES, SHEET_SOURCES, SHEET_CASES, SHEET_COUNT };
+
+extern const struct table *const sheet_tables[SHEET_COUNT];
+
+/* Each kind of archive is a struct that starts with this one. */
+struct archive {
+    void *records[SHEET_COUNT];
+    size_t counts[SHEET_COUNT];
+    bool complete;
+    bool is_journal;
+    char *damage; /* what could not be read, or NULL */
+
+    /* Fills an uninitialised record, which the caller frees even after a failure. A `pending`
+     * result holds its rounds so far. Fastest device by device. */
+    bool (*read_result)(struct archive *archive, size_t device, size_t case_row,
+                        struct result_record *result, struct error *error);
+    void (*release)(struct archive *archive);
+};
+
+/* Opens a result file or a journal. `wanted` names the result columns that the caller reads,
+ * joined by commas; NULL is all of them. NULL on failure. */
+struct archive *archive_open(const char *path, const char *wanted, struct error *error);
+
+/* NULL is fine. */
+void archive_close(struct archive *archive);
+
+/* A row that is not there yet is added, after absent ones if need be. That moves the others. */
+void *archive_row(struct archive *archive, enum sheet sheet, size_t row);
+
+/* Stores a copy of the record, and returns the copy. */
+void *archive_put(struct archive *archive, enum sheet sheet, size_t row, const void *record);
+
+static inline struct run_record *archive_run(const struct archive *archive, size_t row) {
+    return (struct run_record *)archive->records[SHEET_RUNS] + row;
+}
+static inline struct device_record *archive_device(const struct archive *archive, size_t row) {
+    return (struct device_record *)archive->records[SHEET_DEVICES] + row;
+}
+static inline struct source_record *archive_source(const struct archive *archive, size_t row) {
+    return (struct source_record *)archive->records[SHEET_SOURCES] + row;
+}
+static inline struct case_record *archive_case(const struct archive *archive, size_t row) {
+    return (struct case_record *)archive->records[SHEET_CASES] + row;
+}
+
+/* The row that has this kernel with this hash, or else the next free one. */
+size_t archive_source_row(const struct archive *archive, const struct source_record *source);
+
+/* The campaign's name, or several joined by " + " after a merge. The caller frees it. */
+char *archive_name(const struct archive *archive);
+
+bool result_is_pending(const struct result_record *result);
+/* Pending, but with rounds that a resumed run can build on. */
+bool result_is_unfinished(const struct result_record *result);
+bool result_is_failure(const struct result_record *result);
+
+#endif

@@ -1,0 +1,60 @@
+#include "campaign/store/hdf5/cells.h"
+
+#include "campaign/utf8.h"
+#include "common/memory.h"
+#include "common/text.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+void cells_push(struct cells *cells, const struct column *column, const void *field) {
+    if (cells->count == cells->capacity) {
+        cells->capacity = 2 * cells->capacity + 64;
+        cells->values = reallocate(cells->values, cells->capacity, sizeof *cells->values);
+    }
+    union cell *cell = &cells->values[cells->count++];
+    if (!h5_is_string(column)) {
+        memcpy(cell, field, sizeof *cell);
+        cells->any_present |=
+            column->type == COLUMN_INTEGER ? cell->integer != INTEGER_ABSENT : !isnan(cell->real);
+        return;
+    }
+    const char *text = column->type == COLUMN_TEXT ? *(char *const *)field : field;
+    cell->text_offset = SIZE_MAX;
+    if (text && *text) {
+        cell->text_offset = cells->strings.size;
+        utf8_append_valid(&cells->strings, text);
+        buffer_append(&cells->strings, "", 1);
+        cells->any_present = true;
+    }
+}
+
+void cells_write(struct cells *cells, hid_t dataset, const struct column *column, size_t first,
+                 size_t rows) {
+    for (size_t i = 0; h5_is_string(column) && i < cells->count; i++) {
+        size_t offset = cells->values[i].text_offset;
+        cells->values[i].text = offset == SIZE_MAX ? NULL : cells->strings.data + offset;
+    }
+    if (cells->any_present && !h5_has_failed()) {
+        h5_write_rows(dataset, column, first, rows, cells->values);
+    }
+    cells->count = 0;
+    cells->any_present = false;
+    buffer_clear(&cells->strings);
+}
+
+void cells_free(struct cells *cells) {
+    free(cells->values);
+    buffer_free(&cells->strings);
+}
+
+void cell_to_field(const union cell *cell, const struct column *column, void *field) {
+    if (column->type == COLUMN_LABEL) {
+        text_copy(field, LABEL_SIZE, cell->text);
+    } else if (column->type != COLUMN_TEXT) {
+        memcpy(field, cell, sizeof *cell);
+    } else if (cell->text && *cell->text) {
+        *(char **)field = text_duplicate(cell->text);
+    }
+}

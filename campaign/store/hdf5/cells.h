@@ -1,0 +1,26 @@
+/* Between the fields of records and the columns of a file. */
+#ifndef CAMPAIGN_STORE_HDF5_CELLS_H
+#define CAMPAIGN_STORE_HDF5_CELLS_H
+
+#include "campaign/store/hdf5/h5.h"
+
+/* Values on their way to a dataset. Start from {0}. */
+struct cells {
+    union cell *values;
+    size_t count;
+    size_t capacity;
+    struct buffer strings;
+    bool any_present;
+};
+
+/* Appends a field of a record, or a value of a series. */
+void cells_push(struct cells *cells, const struct column *column, const void *field);
+/* Writes them as `rows` rows, unless all are absent, and empties them. */
+void cells_write(struct cells *cells, hid_t dataset, const struct column *column, size_t first,
+                 size_t rows);
+void cells_free(struct cells *cells);
+
+/* Copies a value that was read into an absent field of a record. */
+void cell_to_field(const union cell *cell, const struct column *column, void *field);
+
+#endif

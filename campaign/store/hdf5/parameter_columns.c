@@ -1,0 +1,117 @@
+#include "campaign/store/hdf5/parameter_columns.h"
+
+#include "campaign/lookup.h"
+#include "campaign/store/hdf5/cells.h"
+#include "common/memory.h"
+#include "common/text.h"
+#include "kernels/kernel.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+struct setting {
+    size_t case_row;
+    char *pair; /* the name, a NUL and the value */
+};
+
+/* The cases that have one parameter, in order. */
+struct parameter_column {
+    struct setting *settings;
+    size_t count;
+};
+
+static const char *value_of(const struct setting *setting) {
+    return setting->pair + strlen(setting->pair) + 1;
+}
+
+static int64_t as_integer(const char *value) {
+    if (text_equal(value, "true") || text_equal(value, "false")) {
+        return value[0] == 't';
+    }
+    char *end;
+    int64_t number = strtoll(value, &end, 10);
+    return *value && !*end ? number : INTEGER_ABSENT;
+}
+
+/* The parameter's help, if every kernel that has it means the same by it. */
+static const char *long_name_of(const struct parameter_column *column,
+                                const struct archive *archive) {
+    const char *name = column->settings[0].pair, *help = NULL;
+    for (size_t i = 0; i < column->count; i++) {
+        const struct kernel *kernel =
+            kernel_find(archive_case(archive, column->settings[i].case_row)->kernel);
+        int index = kernel ? kernel_parameter_index(kernel, name) : -1;
+        if (index >= 0 && help && !text_equal(help, kernel->parameters[index]->help)) {
+            return name;
+        }
+        help = index >= 0 ? kernel->parameters[index]->help : help;
+    }
+    return help ? help : name;
+}
+
+static void write_column(hid_t group, const struct parameter_column *values,
+                         const struct archive *archive, hid_t dimension) {
+    struct column column = {COLUMN_INTEGER, values->settings[0].pair, "1",
+                            long_name_of(values, archive), 0};
+    for (size_t i = 0; i < values->count; i++) {
+        if (as_integer(value_of(&values->settings[i])) == INTEGER_ABSENT) {
+            column.type = COLUMN_TEXT;
+        }
+    }
+    size_t case_count = archive->counts[SHEET_CASES];
+    struct cells cells = {0};
+    for (size_t row = 0, next = 0; row < case_count; row++) {
+        bool present = next < values->count && values->settings[next].case_row == row;
+        const char *text = present ? value_of(&values->settings[next++]) : "";
+        int64_t number = as_integer(text);
+        cells_push(&cells, &column, column.type == COLUMN_TEXT ? (void *)&text : (void *)&number);
+    }
+    struct shape shape = {.rank = 1, .size = {case_count}, case_count, .compressed = true};
+    hid_t dataset = h5_create_dataset(group, column.name, &column, &shape);
+    cells_write(&cells, dataset, &column, 0, case_count);
+    h5_attach(dataset, 0, dimension);
+    h5_close(dataset);
+    cells_free(&cells);
+}
+
+static struct parameter_column *collect(const struct archive *archive, size_t *count) {
+    struct parameter_column *columns = NULL;
+    struct lookup names = {0};
+    *count = 0;
+    for (size_t row = 0; row < archive->counts[SHEET_CASES]; row++) {
+        const char *list = archive_case(archive, row)->parameters;
+        for (char *pair; (pair = text_next_item(&list, ','));) {
+            char *equals = pair + strcspn(pair, "=/.");
+            if (equals == pair || *equals != '=') {
+                free(pair);
+                continue;
+            }
+            *equals = '\0';
+            size_t index = lookup_add(&names, pair, *count);
+            if (index == *count) {
+                columns = array_grow(columns, *count, sizeof *columns);
+                columns[(*count)++] = (struct parameter_column){0};
+            }
+            struct parameter_column *column = &columns[index];
+            column->settings = array_grow(column->settings, column->count, sizeof(struct setting));
+            column->settings[column->count++] = (struct setting){row, pair};
+        }
+    }
+    lookup_free(&names);
+    return columns;
+}
+
+void parameter_columns_write(hid_t cases, const struct archive *archive, hid_t case_dimension) {
+    size_t count;
+    struct parameter_column *columns = collect(archive, &count);
+    hid_t group = h5_create_group(cases, "parameters");
+    for (size_t i = 0; i < count; i++) {
+        write_column(group, &columns[i], archive, case_dimension);
+        for (size_t j = 0; j < columns[i].count; j++) {
+            free(columns[i].settings[j].pair);
+        }
+        free(columns[i].settings);
+    }
+    h5_close(group);
+    free(columns);
+}

@@ -1,0 +1,43 @@
+/* Where a result file goes, and how it gets there without harming what is there. */
+#ifndef CAMPAIGN_STORE_OUTPUT_H
+#define CAMPAIGN_STORE_OUTPUT_H
+
+#include "campaign/store/archive.h"
+#include "campaign/store/lock.h"
+
+#include <time.h>
+
+#define JOURNAL_SUFFIX ".journal"
+
+/* Fills in {name}, {time}, {jobid} and a leading "~/". NULL on failure; the caller frees it. */
+char *output_expand(const char *pattern, const char *name, time_t now, struct error *error);
+
+/* Whether the pattern gives another path each time. */
+bool output_has_time(const char *pattern);
+
+/* Whether a file, a journal or a running campaign has this path. */
+bool output_is_taken(const char *path);
+
+bool is_same_file(const char *a, const char *b);
+
+struct output {
+    char *path;
+    char *journal_path;
+    char *partial_path; /* where the file, or a new journal, grows until it is whole */
+    bool exists;
+    bool journal_exists;
+    struct lock *lock;
+};
+
+/* Creates the folders, takes the lock and looks at what is there. Call output_close either way. */
+bool output_open(struct output *output, const char *path, struct error *error);
+
+/* Refuses a write-protected file, which a rename would replace all the same. */
+bool output_check_writable(const struct output *output, struct error *error);
+
+/* Writes the archive as the result file. An earlier file stays until the new one is on disk. */
+bool output_write(struct output *output, struct archive *archive, struct error *error);
+
+void output_close(struct output *output);
+
+#endif

@@ -1,0 +1,103 @@
+#include "campaign/store/resume.h"
+
+#include "campaign/lookup.h"
+#include "common/text.h"
+
+#include <inttypes.h>
+
+static bool match_runs(const struct archive *earlier, const struct settings_record *settings,
+                       struct error *error) {
+    for (size_t row = 0; row < earlier->counts[SHEET_RUNS]; row++) {
+        const struct run_record *run = archive_run(earlier, row);
+        if (run->merged_from) {
+            return fail(error, "it is a merged file; resume the campaigns in it one by one");
+        }
+        if (run->seed != INTEGER_ABSENT && run->seed != settings->seed) {
+            return fail(error, "seed was %" PRId64 " and is now %" PRId64, run->seed,
+                        settings->seed);
+        }
+        if (run->schedule[0] && !text_equal(run->schedule, settings->schedule)) {
+            return fail(error, "schedule was \"%s\" and is now \"%s\"", run->schedule,
+                        settings->schedule);
+        }
+    }
+    return true;
+}
+
+static bool match_case(const struct case_record *before, const struct case_record *now,
+                       struct error *error) {
+    if (!text_equal(before->source_hash, now->source_hash)) {
+        return fail(error, "the source of %s has changed: source_hash was %s and is now %s",
+                    now->kernel, before->source_hash, now->source_hash);
+    }
+    struct case_record comparable = *before;
+    comparable.timeout = now->timeout; /* it shapes no number */
+    return measure_agrees(&comparable, now, error) || fail_within(error, "%s", now->id);
+}
+
+bool resume_match(const struct archive *earlier, const struct plan *plan, size_t *case_rows,
+                  struct error *error) {
+    struct lookup rows = {0};
+    size_t row_count = earlier->counts[SHEET_CASES];
+    for (size_t row = 0; row < row_count; row++) {
+        lookup_add(&rows, archive_case(earlier, row)->id, row);
+    }
+    bool ok = match_runs(earlier, &plan->settings, error);
+    for (size_t i = 0; ok && i < plan->case_count; i++) {
+        size_t row = lookup_find(&rows, plan->cases[i].id);
+        case_rows[i] = row == NOT_FOUND ? row_count++ : row;
+        ok = row == NOT_FOUND || match_case(archive_case(earlier, row), &plan->cases[i], error);
+    }
+    lookup_free(&rows);
+    return ok;
+}
+
+bool resume_has_work(struct archive *earlier, const size_t *case_rows, size_t case_count,
+                     bool retry_failed, bool *has_work, struct error *error) {
+    *has_work = !earlier->complete;
+    for (size_t i = 0; i < case_count; i++) {
+        *has_work |= case_rows[i] >= earlier->counts[SHEET_CASES];
+    }
+    bool ok = true;
+    for (size_t device = 0; device < earlier->counts[SHEET_DEVICES]; device++) {
+        /* A device that was given up gets another chance only when asked. */
+        bool is_open =
+            retry_failed || text_equal(archive_device(earlier, device)->status, STATUS_OK);
+        for (size_t i = 0; ok && is_open && !*has_work && i < case_count; i++) {
+            struct result_record result;
+            ok = earlier->read_result(earlier, device, case_rows[i], &result, error);
+            *has_work = result_is_pending(&result) || (retry_failed && result_is_failure(&result));
+            record_free(&result_table, &result);
+        }
+    }
+    return ok;
+}
+
+static bool copy_result(struct archive *earlier, struct journal *journal, size_t device,
+                        size_t case_row, struct error *error) {
+    struct result_record result;
+    bool ok = earlier->read_result(earlier, device, case_row, &result, error);
+    if (ok && !result_is_pending(&result)) {
+        journal_put_result(journal, FRAME_RESULT, device, case_row, &result);
+    } else if (ok && result_is_unfinished(&result)) {
+        journal_put_result(journal, FRAME_CHECKPOINT, device, case_row, &result);
+    }
+    record_free(&result_table, &result);
+    return ok && journal_tick(journal, error);
+}
+
+bool resume_copy(struct archive *earlier, struct journal *journal, struct error *error) {
+    for (enum sheet sheet = 0; sheet < SHEET_COUNT; sheet++) {
+        for (size_t row = 0; row < earlier->counts[sheet]; row++) {
+            journal_put_description(journal, sheet, row, archive_row(earlier, sheet, row));
+        }
+    }
+    for (size_t device = 0; device < earlier->counts[SHEET_DEVICES]; device++) {
+        for (size_t case_row = 0; case_row < earlier->counts[SHEET_CASES]; case_row++) {
+            if (!copy_result(earlier, journal, device, case_row, error)) {
+                return false;
+            }
+        }
+    }
+    return true;
+}

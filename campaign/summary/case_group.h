@@ -1,0 +1,18 @@
+/* Neighbouring cases that share a table, with what they have in common moved into its heading. */
+#ifndef CAMPAIGN_SUMMARY_CASE_GROUP_H
+#define CAMPAIGN_SUMMARY_CASE_GROUP_H
+
+#include "campaign/store/archive.h"
+
+/* Its texts are safe to print. */
+struct case_group {
+    size_t first, count;
+    char *heading;
+    char **labels; /* the kernel, and the parameters that tell the case from the others */
+};
+
+/* The group that starts at this row. Free it with case_group_free. */
+struct case_group case_group_at(const struct archive *archive, size_t first);
+void case_group_free(struct case_group *group);
+
+#endif

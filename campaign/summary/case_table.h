@@ -1,0 +1,18 @@
+/* A group's table: a row for each case and a column for each model, within 100 characters. */
+#ifndef CAMPAIGN_SUMMARY_CASE_TABLE_H
+#define CAMPAIGN_SUMMARY_CASE_TABLE_H
+
+#include "campaign/summary/case_group.h"
+#include "campaign/summary/tally.h"
+
+/* Adds a bit to *used_marks for each mark that it printed. */
+void case_table_print(const struct tally *tally, const struct case_group *group,
+                      unsigned *used_marks, FILE *out);
+
+/* A positive number to four digits or so, without an exponent. */
+struct number_text {
+    char text[32];
+};
+struct number_text number_text(double value, const char *unit);
+
+#endif

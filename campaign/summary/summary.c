@@ -1,0 +1,190 @@
+#include "campaign/summary/summary.h"
+
+#include "campaign/lookup.h"
+#include "campaign/summary/case_table.h"
+#include "campaign/utf8.h"
+#include "common/text.h"
+
+#include <stdlib.h>
+
+#define MAX_WARNINGS 24
+#define MAX_HOSTS_NAMED 40
+#define FAILURE_PLACES 4
+#define SKIP_PLACES 1
+
+static const char *plural(size_t count) {
+    return count == 1 ? "" : "s";
+}
+
+static void print_one_line(struct buffer *line, FILE *out) {
+    char *safe = utf8_one_line(line->data);
+    fprintf(out, "%s\n", safe);
+    free(safe);
+    buffer_free(line);
+}
+
+static void print_title(const struct tally *tally, FILE *out) {
+    const struct archive *archive = tally->archive;
+    size_t cases = archive->counts[SHEET_CASES], devices = archive->counts[SHEET_DEVICES];
+    char *name = archive_name(archive);
+    struct buffer line = {0};
+    buffer_printf(&line, "%s: %zu case%s on %zu device%s of %zu host%s", name, cases, plural(cases),
+                  devices, plural(devices), tally->host_count, plural(tally->host_count));
+    if (archive->counts[SHEET_RUNS] > 1) {
+        buffer_printf(&line, ", from %zu runs", archive->counts[SHEET_RUNS]);
+    }
+    print_one_line(&line, out);
+    free(name);
+}
+
+static void print_model(const struct tally *tally, size_t index, FILE *out) {
+    const struct model *model = &tally->models[index];
+    const struct device_record *device = model->first;
+    struct buffer line = {0};
+    buffer_printf(&line, "  ");
+    if (tally->model_count > 1) {
+        buffer_printf(&line, "[%zu] ", index + 1);
+    }
+    buffer_printf(&line, "%zu x %s (%s%s%s)", model->device_count, device->name, device->arch,
+                  device->arch[0] ? ", " : "", device->backend);
+    if (device->peak_bandwidth > 0) {
+        buffer_printf(&line, ", %s", number_text(device->peak_bandwidth / 1e9, "GB/s").text);
+    }
+    if (device->peak_flops > 0) {
+        buffer_printf(&line, ", %s f32", number_text(device->peak_flops / 1e12, "TFLOP/s").text);
+    }
+    if (model->host_count > 1) {
+        buffer_printf(&line, ", on %zu hosts", model->host_count);
+    } else if (tally->host_count > 1) {
+        buffer_printf(&line, ", on %s", device->host);
+    }
+    print_one_line(&line, out);
+}
+
+static void print_tables(const struct tally *tally, FILE *out) {
+    unsigned used_marks = 0;
+    for (size_t row = 0; tally->model_count > 0 && row < tally->archive->counts[SHEET_CASES];) {
+        struct case_group group = case_group_at(tally->archive, row);
+        case_table_print(tally, &group, &used_marks, out);
+        row += group.count;
+        case_group_free(&group);
+    }
+    if (tally->total.ok == 0) {
+        return;
+    }
+    fprintf(out, "\nFigures are median times, their rates, and those as a share of the peak.\n");
+    if (tally->model_count < tally->archive->counts[SHEET_DEVICES]) {
+        fprintf(out, "  ±  how far the farthest device's time is from its model's median\n");
+    }
+    for (unsigned i = 0; i < MARK_COUNT; i++) {
+        if (used_marks >> i & 1) {
+            fprintf(out, "  %c  %s\n", marks[i].sign, marks[i].meaning);
+        }
+    }
+}
+
+/* Names the hosts when the list of failures may have left some out. */
+static void print_failing_hosts(const struct tally *tally, FILE *out) {
+    struct lookup seen = {0};
+    struct buffer line = {0};
+    size_t hosts = 0;
+    for (size_t row = 0; row < tally->archive->counts[SHEET_DEVICES]; row++) {
+        const struct device_record *device = archive_device(tally->archive, row);
+        bool failed = tally->by_device[row].failed > 0 || !text_equal(device->status, STATUS_OK);
+        if (failed && lookup_add(&seen, device->host, row) == row && hosts++ < MAX_HOSTS_NAMED) {
+            buffer_printf(&line, "%s%s", hosts == 1 ? "Hosts with failures: " : ", ", device->host);
+        }
+    }
+    if (hosts > MAX_HOSTS_NAMED) {
+        buffer_printf(&line, " and %zu more", hosts - MAX_HOSTS_NAMED);
+    }
+    if (hosts > 1) {
+        fputc('\n', out);
+        print_one_line(&line, out);
+    }
+    buffer_free(&line);
+    lookup_free(&seen);
+}
+
+/* The latest run's first, since an earlier run's may no longer hold. */
+static void print_warnings(const struct archive *archive, FILE *out) {
+    struct lookup seen = {0};
+    size_t count = 0;
+    if (archive->damage) {
+        print_safely(out, "\nWarnings\n  %s\n", archive->damage);
+        count++;
+    }
+    for (size_t row = archive->counts[SHEET_RUNS]; row-- > 0;) {
+        const char *lines = archive_run(archive, row)->warnings;
+        for (char *line; (line = text_next_item(&lines, '\n')); free(line)) {
+            if (!*line || lookup_add(&seen, line, count) != count || count++ >= MAX_WARNINGS) {
+                continue;
+            }
+            fprintf(out, "%s  ", count == 1 ? "\nWarnings\n" : "");
+            if (row + 1 < archive->counts[SHEET_RUNS]) {
+                fprintf(out, "(run %zu) ", row);
+            }
+            print_safely(out, "%s\n", line);
+        }
+    }
+    if (count > MAX_WARNINGS) {
+        fprintf(out, "  and %zu more, in /runs/warnings\n", count - MAX_WARNINGS);
+    }
+    lookup_free(&seen);
+}
+
+static bool allocation_fell_short(const struct archive *archive) {
+    size_t runs = archive->counts[SHEET_RUNS];
+    const struct run_record *last = runs > 0 ? archive_run(archive, runs - 1) : NULL;
+    return last && (*text_or_empty(last->unmet) || *text_or_empty(last->hosts_without_rank));
+}
+
+static bool print_verdict(const struct tally *tally, FILE *out) {
+    const struct archive *archive = tally->archive;
+    const struct outcomes *total = &tally->total;
+    bool fell_short = allocation_fell_short(archive);
+    bool passed = total->failed == 0 && tally->failed_devices == 0 && !fell_short;
+    const char *verdict = !passed ? "FAILED" : archive->complete ? "Passed" : "So far";
+    fprintf(out, "\n%s: %zu ok, %zu skipped, %zu failed", verdict, total->ok, total->skipped,
+            total->failed);
+    if (total->pending > 0) {
+        fprintf(out, ", %zu pending", total->pending);
+    }
+    if (tally->failed_devices > 0) {
+        fprintf(out, "; %zu device%s did not pass", tally->failed_devices,
+                plural(tally->failed_devices));
+    }
+    fprintf(out, "%s.\n", fell_short ? "; the allocation is not what was expected" : "");
+    if (archive->is_journal) {
+        fprintf(out, "This is a journal: its run is going on, or was killed and can be resumed.\n");
+    } else if (!archive->complete) {
+        fprintf(out, "The campaign is incomplete; --resume continues it.\n");
+    }
+    return passed;
+}
+
+bool summary_print(const char *path, FILE *out, bool *passed, struct error *error) {
+    struct archive *archive = archive_open(path, TALLY_COLUMNS, error);
+    if (!archive) {
+        return false;
+    }
+    struct tally tally;
+    bool ok = tally_read(&tally, archive, error);
+    if (ok) {
+        print_title(&tally, out);
+        for (size_t model = 0; model < tally.model_count; model++) {
+            print_model(&tally, model, out);
+        }
+        print_tables(&tally, out);
+        findings_print(&tally.skips, "Skipped", SKIP_PLACES, out);
+        findings_print(&tally.failures, "Failed cases", FAILURE_PLACES, out);
+        findings_print(&tally.device_failures, "Failed devices", FAILURE_PLACES, out);
+        print_failing_hosts(&tally, out);
+        print_warnings(archive, out);
+        *passed = print_verdict(&tally, out);
+        fflush(out);
+    }
+    tally_free(&tally);
+    archive_close(archive);
+    return ok;
+}

@@ -1,0 +1,232 @@
+#include "campaign/summary/tally.h"
+
+#include "campaign/lookup.h"
+#include "common/memory.h"
+#include "common/text.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#define MAX_FAILURES 32
+#define MAX_DEVICE_FAILURES 16
+#define MAX_SKIPS 6
+#define MIN_FAILURES_PER_DEVICE 3
+
+const struct mark marks[MARK_COUNT] = {
+    [MARK_IMPRECISE] = {'~', NULL, "imprecise: sampling ended before the interval met `precision`"},
+    [MARK_FAILURES] = {'!', NULL, "the case failed on some devices of the model"},
+    [MARK_GAPS] = {'?', NULL, "some devices of the model skipped the case or did not reach it"},
+    {'L', "fits_l2", "fits_l2: the data fit in the L2 cache, so this may not be the memory's rate"},
+    {'P', "above_peak", "above_peak: faster than the device's derived limit"},
+    {'T', "throttled", "throttled: a power or temperature limit held the clocks down"},
+    {'S', "shared", "shared: another process was using the card"},
+    {'E', "ecc", "ecc: the card reported new memory errors"},
+};
+
+static bool is_new(struct lookup *seen, const char *key, size_t position) {
+    return lookup_add(seen, key, position) == position;
+}
+
+/* Gives each device its model. Models keep the order of their first devices. */
+static void find_models(struct tally *tally, size_t *model_of) {
+    struct lookup models = {0}, hosts = {0}, model_hosts = {0};
+    for (size_t row = 0; row < tally->archive->counts[SHEET_DEVICES]; row++) {
+        const struct device_record *device = archive_device(tally->archive, row);
+        char key[3 * LABEL_SIZE];
+        snprintf(key, sizeof key, "%s\n%s", device->name, device->backend);
+        size_t model = model_of[row] = lookup_add(&models, key, tally->model_count);
+        if (model == tally->model_count) {
+            tally->models = array_grow(tally->models, model, sizeof *tally->models);
+            tally->models[tally->model_count++] = (struct model){.first = device};
+        }
+        snprintf(key, sizeof key, "%zu\n%s", model, device->host);
+        tally->models[model].device_count++;
+        tally->models[model].host_count += is_new(&model_hosts, key, row);
+        tally->host_count += is_new(&hosts, device->host, row);
+    }
+    for (size_t i = 1; i < tally->model_count; i++) {
+        tally->models[i].start = tally->models[i - 1].start + tally->models[i - 1].device_count;
+    }
+    lookup_free(&models);
+    lookup_free(&hosts);
+    lookup_free(&model_hosts);
+}
+
+static void keep_values(struct tally *tally, size_t case_row, size_t slot,
+                        const struct result_record *result) {
+    const struct series *soak = &result->soak_time;
+    const double values[METRIC_COUNT] = {result->median,
+                                         result->percent_of_peak,
+                                         soak->count ? soak->values[soak->count - 1] : NAN,
+                                         result->phase_alloc,
+                                         result->phase_upload,
+                                         result->phase_launch,
+                                         result->phase_kernel,
+                                         result->phase_download};
+    size_t device_count = tally->archive->counts[SHEET_DEVICES];
+    for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
+        double **kept = &tally->values[case_row * METRIC_COUNT + metric];
+        if (!isfinite(values[metric])) {
+            continue;
+        }
+        if (!*kept) {
+            *kept = allocate(device_count, sizeof **kept);
+            for (size_t i = 0; i < device_count; i++) {
+                (*kept)[i] = NAN;
+            }
+        }
+        (*kept)[slot] = values[metric];
+    }
+}
+
+static void keep_marks(struct tile *tile, const struct result_record *result) {
+    tile->imprecise += result->stop_reason[0] && !text_equal(result->stop_reason, "precision");
+    for (unsigned i = 0; result->flags[0] && i < MARK_COUNT; i++) {
+        if (marks[i].flag && words_contain(result->flags, marks[i].flag)) {
+            tile->flags |= 1u << i;
+        }
+    }
+}
+
+static void count(struct outcomes *outcomes, const struct result_record *result) {
+    if (text_equal(result->status, STATUS_OK)) {
+        outcomes->ok++;
+    } else if (text_equal(result->status, STATUS_SKIPPED)) {
+        outcomes->skipped++;
+    } else if (!result_is_pending(result)) {
+        outcomes->failed++;
+    } else if (!result->message) { /* with one, a merge says that it was never asked for */
+        outcomes->pending++;
+    }
+}
+
+struct seat {
+    size_t row, model, slot;
+};
+
+static void add_result(struct tally *tally, const struct seat *seat, size_t case_row,
+                       const struct result_record *result) {
+    struct tile *tile = &tally->tiles[case_row * tally->model_count + seat->model];
+    count(&tile->outcomes, result);
+    count(&tally->by_device[seat->row], result);
+    count(&tally->total, result);
+    if (text_equal(result->status, STATUS_OK)) {
+        keep_values(tally, case_row, seat->slot, result);
+        keep_marks(tile, result);
+    } else if (!result_is_pending(result)) {
+        size_t share = MAX_FAILURES / tally->archive->counts[SHEET_DEVICES];
+        findings_add(result_is_failure(result) ? &tally->failures : &tally->skips,
+                     archive_device(tally->archive, seat->row),
+                     text_or_empty(archive_case(tally->archive, case_row)->id), result->status,
+                     result->message, share + MIN_FAILURES_PER_DEVICE);
+    }
+}
+
+static void judge_device(struct tally *tally, size_t row) {
+    const struct device_record *device = archive_device(tally->archive, row);
+    const struct outcomes *outcomes = &tally->by_device[row];
+    const char *status = device->status, *message = device->message;
+    if (!status[0] || text_equal(status, STATUS_OK)) {
+        if (outcomes->skipped == 0 || outcomes->ok + outcomes->failed + outcomes->pending > 0) {
+            return;
+        }
+        status = STATUS_SKIPPED;
+    }
+    if (text_equal(status, STATUS_SKIPPED)) {
+        message = "every case was skipped, so the device has not passed";
+    }
+    tally->failed_devices++;
+    findings_add(&tally->device_failures, device, NULL, status, message, 1);
+}
+
+static bool add_device(struct tally *tally, struct archive *archive, const struct seat *seat,
+                       struct error *error) {
+    bool ok = true;
+    for (size_t case_row = 0; ok && case_row < archive->counts[SHEET_CASES]; case_row++) {
+        struct result_record result;
+        ok = archive->read_result(archive, seat->row, case_row, &result, error);
+        if (ok) {
+            add_result(tally, seat, case_row, &result);
+        }
+        record_free(&result_table, &result);
+    }
+    judge_device(tally, seat->row);
+    return ok;
+}
+
+bool tally_read(struct tally *tally, struct archive *archive, struct error *error) {
+    size_t devices = archive->counts[SHEET_DEVICES], cases = archive->counts[SHEET_CASES];
+    *tally = (struct tally){.archive = archive,
+                            .values = allocate(cases * METRIC_COUNT, sizeof *tally->values),
+                            .by_device = allocate(devices, sizeof *tally->by_device),
+                            .device_failures.limit = MAX_DEVICE_FAILURES,
+                            .failures.limit = MAX_FAILURES,
+                            .skips.limit = MAX_SKIPS};
+    size_t *model_of = allocate(devices, sizeof *model_of);
+    find_models(tally, model_of);
+    tally->tiles = allocate(cases * tally->model_count, sizeof *tally->tiles);
+    size_t *seated = allocate(tally->model_count, sizeof *seated);
+    bool ok = true;
+    for (size_t row = 0; ok && row < devices; row++) {
+        size_t model = model_of[row];
+        struct seat seat = {row, model, tally->models[model].start + seated[model]++};
+        ok = add_device(tally, archive, &seat, error);
+    }
+    free(seated);
+    free(model_of);
+    return ok;
+}
+
+void tally_free(struct tally *tally) {
+    for (size_t i = 0; i < tally->archive->counts[SHEET_CASES] * METRIC_COUNT; i++) {
+        free(tally->values[i]);
+    }
+    free((void *)tally->values);
+    free(tally->models);
+    free(tally->tiles);
+    free(tally->by_device);
+    findings_free(&tally->device_failures);
+    findings_free(&tally->failures);
+    findings_free(&tally->skips);
+}
+
+const struct tile *tally_tile(const struct tally *tally, size_t case_row, size_t model) {
+    return &tally->tiles[case_row * tally->model_count + model];
+}
+
+/* A median over devices is imprecise only if half of them are. */
+unsigned tile_marks(const struct tile *tile) {
+    const struct outcomes *outcomes = &tile->outcomes;
+    return tile->flags | (unsigned)(2 * tile->imprecise >= outcomes->ok) << MARK_IMPRECISE |
+           (unsigned)(outcomes->failed > 0) << MARK_FAILURES |
+           (unsigned)(outcomes->skipped + outcomes->pending > 0) << MARK_GAPS;
+}
+
+static int compare_reals(const void *a, const void *b) {
+    double left = *(const double *)a, right = *(const double *)b;
+    return (left > right) - (left < right);
+}
+
+struct figure tally_figure(const struct tally *tally, size_t case_row, size_t model,
+                           enum metric metric) {
+    const double *values = tally->values[case_row * METRIC_COUNT + metric];
+    const struct model *devices = &tally->models[model];
+    double *sorted = allocate(devices->device_count, sizeof *sorted);
+    size_t count = 0;
+    for (size_t i = devices->start; values && i < devices->start + devices->device_count; i++) {
+        if (!isnan(values[i])) {
+            sorted[count++] = values[i];
+        }
+    }
+    qsort(sorted, count, sizeof *sorted, compare_reals);
+    struct figure figure = {NAN, NAN};
+    if (count > 0) {
+        figure.median = (sorted[(count - 1) / 2] + sorted[count / 2]) / 2;
+    }
+    if (count > 1) {
+        double reach = fmax(figure.median - sorted[0], sorted[count - 1] - figure.median);
+        figure.spread = reach / figure.median;
+    }
+    free(sorted);
+    return figure;
+}

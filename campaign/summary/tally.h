@@ -1,0 +1,80 @@
+/* One pass over a campaign's results, reduced to what the summary prints. */
+#ifndef CAMPAIGN_SUMMARY_TALLY_H
+#define CAMPAIGN_SUMMARY_TALLY_H
+
+#include "campaign/store/archive.h"
+#include "campaign/summary/findings.h"
+
+#define TALLY_COLUMNS                                                                             \
+    "status,message,median,percent_of_peak,flags,stop_reason,soak_time,phase_alloc,phase_upload," \
+    "phase_launch,phase_kernel,phase_download"
+
+/* All are seconds, but the share of the peak. */
+enum metric {
+    METRIC_TIME,
+    METRIC_PERCENT,
+    METRIC_SOAK_END,
+    METRIC_ALLOC,
+    METRIC_UPLOAD,
+    METRIC_LAUNCH,
+    METRIC_KERNEL,
+    METRIC_DOWNLOAD,
+    METRIC_COUNT,
+};
+
+/* Signs after a figure. Those with a `flag` stand for that word of the column `flags`. */
+enum { MARK_IMPRECISE, MARK_FAILURES, MARK_GAPS, MARK_COUNT = 8 };
+struct mark {
+    char sign;
+    const char *flag;
+    const char *meaning;
+};
+extern const struct mark marks[MARK_COUNT];
+
+struct outcomes {
+    size_t ok, skipped, failed, pending;
+};
+
+/* One case on all devices of one model. */
+struct tile {
+    struct outcomes outcomes;
+    size_t imprecise;
+    unsigned flags; /* a bit for each mark */
+};
+
+/* Devices of one name under one back end. */
+struct model {
+    const struct device_record *first;
+    size_t device_count;
+    size_t host_count;
+    size_t start; /* of its devices within a case's values */
+};
+
+struct tally {
+    const struct archive *archive;
+    struct model *models;
+    size_t model_count;
+    size_t host_count;
+    struct tile *tiles; /* by case, then model */
+    double **values;    /* by case, then metric: NULL, or one for each device */
+    struct outcomes *by_device;
+    struct outcomes total;
+    size_t failed_devices;
+    struct findings device_failures, failures, skips;
+};
+
+/* Call tally_free either way. */
+bool tally_read(struct tally *tally, struct archive *archive, struct error *error);
+void tally_free(struct tally *tally);
+
+const struct tile *tally_tile(const struct tally *tally, size_t case_row, size_t model);
+unsigned tile_marks(const struct tile *tile);
+
+struct figure {
+    double median; /* over the model's devices; NaN if none has a value */
+    double spread; /* the farthest device's distance from it, as a fraction; NaN for one device */
+};
+struct figure tally_figure(const struct tally *tally, size_t case_row, size_t model,
+                           enum metric metric);
+
+#endif
