@@ -1,0 +1,173 @@
+/* The life of a rank. The main thread carries letters (link.h) between every rank's runner thread
+ * (runner.h) and the coordinator thread of rank 0 (coordinator.h). */
+#include "campaign/cluster/cluster.h"
+
+#include "campaign/cluster/coordinator.h"
+#include "campaign/cluster/dump.h"
+#include "campaign/cluster/runner.h"
+#include "campaign/cluster/schedule.h"
+#include "campaign/cluster/stop.h"
+#include "campaign/utf8.h"
+#include "common/clock.h"
+#include "common/memory.h"
+#include "common/text.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+/* A job's `timeout` may be shorter than a network's hiccup or a driver's start. */
+#define SHORTEST_SILENCE_SECONDS 10.0
+#define SHORTEST_START_SECONDS 120.0
+
+struct rank {
+    struct plan plan;
+    struct coordinator coordinator;
+    struct runner runner;
+};
+
+static bool read_job(struct plan *plan, const struct run_options *options, struct error *error) {
+    if (options->job_path) {
+        return plan_from_job(plan, options->job_path, options->only, options->only_count, error);
+    }
+    plan_init(plan);
+    LABEL_SET(plan->settings.devices, "any");
+    plan->settings.seed = 1;
+    return true;
+}
+
+static bool open_outputs(struct rank *rank, struct error *error) {
+    const struct run_options *options = rank->coordinator.options;
+    rank->coordinator.store = store_open(&rank->plan, &options->store, error);
+    return rank->coordinator.store &&
+           (!options->dump_folder || dump_prepare(options->dump_folder, error));
+}
+
+/* Rank 0 alone, before MPI and before any device is touched. False if there is nothing to run. */
+static bool prepare(struct rank *rank) {
+    struct coordinator *coordinator = &rank->coordinator;
+    struct error error;
+    if (!read_job(&rank->plan, coordinator->options, &error) ||
+        (rank->runner.measure && !open_outputs(rank, &error))) {
+        complain(&error);
+        return false;
+    }
+    if (coordinator->store && store_nothing_to_do(coordinator->store)) {
+        const char *output = store_output_path(coordinator->store);
+        if (!coordinator->options->quiet) {
+            print_safely(stderr, "%s is complete: there is nothing to resume\n", output);
+        }
+        coordinator->status = conclude(output);
+        return false;
+    }
+    if (!lineup_find(&rank->runner.lineup, rank->runner.backend, &error)) {
+        complain(&error);
+        return false;
+    }
+    lineup_start(&rank->runner.lineup);
+    return true;
+}
+
+/* Returns whether rank 0 has a plan to share. */
+static bool share_plan(struct link *link, struct plan *plan, bool prepared) {
+    struct buffer bytes = {0};
+    if (prepared && link_ranks(link) > 1) {
+        plan_encode(plan, &bytes);
+    }
+    link_broadcast(link, &bytes);
+    if (link_rank(link) != 0 && bytes.size > 0) {
+        struct reader in = reader_of(bytes.data, bytes.size);
+        prepared = plan_decode(plan, &in);
+        if (!prepared) {
+            print_safely(stderr,
+                         "gpucampaign: rank %d cannot read rank 0's plan; every host needs "
+                         "the same version\n",
+                         link_rank(link));
+            exit(EXIT_NOTHING_RAN);
+        }
+    }
+    buffer_free(&bytes);
+    return prepared;
+}
+
+static double longest_timeout(const struct plan *plan) {
+    double longest = plan->case_count > 0 ? 0 : SHORTEST_START_SECONDS;
+    for (size_t i = 0; i < plan->case_count; i++) {
+        longest = fmax(longest, plan->cases[i].timeout);
+    }
+    return longest;
+}
+
+static void take_part(struct rank *rank, struct link *link) {
+    double timeout = longest_timeout(&rank->plan);
+    rank->runner.link = rank->coordinator.link = link;
+    rank->runner.plan = rank->coordinator.plan = &rank->plan;
+    rank->runner.start_seconds = fmax(timeout, SHORTEST_START_SECONDS);
+    rank->coordinator.mpi_library = link_library();
+    struct link_settings settings = {fmax(timeout, SHORTEST_SILENCE_SECONDS),
+                                     schedule_kind_of(&rank->plan) != SCHEDULE_FREE};
+    const struct link_task tasks[] = {
+        {runner_run, &rank->runner},
+        {rank->runner.measure ? coordinate_run : coordinate_devices, &rank->coordinator},
+    };
+    link_pump(link, settings, tasks, link_rank(link) == 0 ? COUNT_OF(tasks) : 1);
+    free(rank->coordinator.mpi_library);
+}
+
+/* Rank 0 alone carries the exit status, because a launcher that sees any other rank fail kills
+ * the rest, and names each one. */
+static enum exit_status status_of_follower(const struct link *link) {
+    if (!link_lost_rank_0(link)) {
+        return EXIT_PASSED;
+    }
+    if (link_rank(link) == 1) {
+        fputs("gpucampaign: rank 0 fell silent; --resume continues from its journal\n", stderr);
+    }
+    return EXIT_INTERRUPTED;
+}
+
+static enum exit_status refuse_launch(const struct launcher *launcher, const struct error *error) {
+    if (launcher->rank == 0) {
+        complain(error);
+    } else {
+        sleep(1); /* or the launcher may kill rank 0 before it has spoken */
+    }
+    return EXIT_NOTHING_RAN;
+}
+
+static enum exit_status be_rank(const struct run_options *options, bool measure) {
+    struct rank rank = {
+        .coordinator = {.options = options, .started = clock_seconds(), .status = EXIT_NOTHING_RAN},
+        .runner = {.backend = options->backend, .measure = measure, .dump = options->dump_folder},
+    };
+    stop_catch_signals();
+    struct launcher launcher = launcher_from_environment();
+    if (launcher.rank == 0 && options->time_limit_seconds > 0) {
+        stop_after(options->time_limit_seconds);
+    }
+    struct error error;
+    bool launchable = launcher.connected || launcher.ranks == 1;
+    bool prepared = launchable && launcher.rank == 0 && prepare(&rank);
+    struct link *link = link_open(&launcher, &error);
+    if (link && share_plan(link, &rank.plan, prepared)) {
+        take_part(&rank, link);
+    }
+    lineup_free(&rank.runner.lineup);
+    store_close(rank.coordinator.store);
+    plan_free(&rank.plan);
+    if (!link) {
+        return refuse_launch(&launcher, &error);
+    }
+    enum exit_status status =
+        link_rank(link) == 0 ? rank.coordinator.status : status_of_follower(link);
+    link_close(link, (int)status);
+    return status;
+}
+
+enum exit_status cluster_run(const struct run_options *options) {
+    return be_rank(options, true);
+}
+
+enum exit_status cluster_devices(const struct run_options *options) {
+    return be_rank(options, false);
+}

@@ -1,0 +1,36 @@
+/* How far a run has come, on stderr. */
+#ifndef CAMPAIGN_CLUSTER_PROGRESS_H
+#define CAMPAIGN_CLUSTER_PROGRESS_H
+
+#include "campaign/job/plan.h"
+
+#include <stdio.h>
+
+enum progress_style {
+    PROGRESS_NONE,
+    PROGRESS_LOG,      /* a plain line now and then */
+    PROGRESS_TERMINAL, /* one line, drawn over itself */
+};
+
+struct progress;
+
+/* Times are in seconds since the start of the run. */
+struct progress *progress_new(const struct plan *plan, size_t ranks, enum progress_style style,
+                              FILE *out);
+
+/* A rank's device joins, has its cases counted as they finish, and leaves. */
+void progress_join(struct progress *progress, int rank, double now);
+void progress_count_earlier(struct progress *progress, int rank, size_t case_index);
+void progress_count(struct progress *progress, int rank, size_t case_index, bool failed,
+                    double now);
+void progress_leave(struct progress *progress, int rank);
+
+void progress_announce(struct progress *progress, size_t devices, const char *output);
+
+/* Call it often. The summary repeats the warnings, so they are shown only in a run that lasts. */
+void progress_show(struct progress *progress, const char *warnings, double now);
+
+/* Leaves the last state on a line of its own, and frees the progress. */
+void progress_end(struct progress *progress, double now);
+
+#endif

@@ -1,0 +1,22 @@
+/* Every rank's own work: say what it sees, open the device that it is given, and measure it. */
+#ifndef CAMPAIGN_CLUSTER_RUNNER_H
+#define CAMPAIGN_CLUSTER_RUNNER_H
+
+#include "campaign/cluster/lineup.h"
+#include "campaign/cluster/link.h"
+#include "campaign/job/plan.h"
+
+struct runner {
+    struct link *link;
+    const struct plan *plan;
+    const char *backend;
+    double start_seconds; /* time limit for a driver to list, try or open a device */
+    bool measure;         /* false for `devices`, which stops after the try */
+    bool dump;
+    struct lineup lineup; /* may have been started already; the runner frees it */
+};
+
+/* A task for link_pump. */
+void runner_run(void *runner);
+
+#endif
