@@ -103,6 +103,7 @@ static void take_part(struct rank *rank, struct link *link) {
     rank->runner.link = rank->coordinator.link = link;
     rank->runner.plan = rank->coordinator.plan = &rank->plan;
     rank->runner.start_seconds = fmax(timeout, SHORTEST_START_SECONDS);
+    rank->runner.reap_seconds = fmax(timeout, SHORTEST_SILENCE_SECONDS);
     rank->coordinator.mpi_library = link_library();
     struct link_settings settings = {fmax(timeout, SHORTEST_SILENCE_SECONDS),
                                      schedule_kind_of(&rank->plan) != SCHEDULE_FREE};

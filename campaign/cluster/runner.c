@@ -129,6 +129,7 @@ void runner_run(void *argument) {
     struct supervisor supervisor = {.plan = runner->plan,
                                     .affinity = affinity,
                                     .start_seconds = runner->start_seconds,
+                                    .reap_seconds = runner->reap_seconds,
                                     .take_file = forward_file,
                                     .context = runner->link};
     struct letter assignment;

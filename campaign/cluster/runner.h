@@ -11,7 +11,8 @@ struct runner {
     const struct plan *plan;
     const char *backend;
     double start_seconds; /* time limit for a driver to list, try or open a device */
-    bool measure;         /* false for `devices`, which stops after the try */
+    double reap_seconds;
+    bool measure; /* false for `devices`, which stops after the try */
     bool dump;
     struct lineup lineup; /* may have been started already; the runner frees it */
 };

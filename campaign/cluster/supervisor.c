@@ -6,7 +6,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { REAP_SECONDS = 30, REOPEN_ATTEMPTS = 2 };
+enum { REOPEN_ATTEMPTS = 2 };
 
 /* Sends TRY or OPEN, and waits for the answer that means success. */
 static bool request(struct supervisor *supervisor, enum message_type type, enum message_type wanted,
@@ -66,9 +66,9 @@ static bool reopen_once(struct supervisor *supervisor, struct error *error) {
 }
 
 /* In slices, so that a stop request is not kept waiting by a process that is stuck. */
-static bool end_worker(struct worker *worker) {
+static bool end_worker(struct worker *worker, double seconds) {
     worker_kill(worker);
-    for (int slice = 0; slice < 10 * REAP_SECONDS && !stop_requested(); slice++) {
+    for (int slice = 0; slice < 10 * seconds && !stop_requested(); slice++) {
         if (worker_reap(worker, 0.1)) {
             return true;
         }
@@ -79,9 +79,9 @@ static bool end_worker(struct worker *worker) {
 /* The old process must be gone first: until then its kernel may still run, and holds its memory. */
 static bool replace_worker(struct supervisor *supervisor) {
     for (int attempt = 0; attempt < REOPEN_ATTEMPTS; attempt++) {
-        if (!end_worker(supervisor->worker)) {
-            error_set(&supervisor->reason, "its worker (process %d) outlived SIGKILL by %d s",
-                      (int)supervisor->worker->pid, REAP_SECONDS);
+        if (!end_worker(supervisor->worker, supervisor->reap_seconds)) {
+            error_set(&supervisor->reason, "its worker (process %d) outlived SIGKILL by %g s",
+                      (int)supervisor->worker->pid, supervisor->reap_seconds);
             break;
         }
         if (reopen_once(supervisor, &supervisor->reason)) {

@@ -16,6 +16,7 @@ struct supervisor {
     const struct plan *plan;
     const struct affinity *affinity;
     double start_seconds; /* time limit of TRY and of OPEN */
+    double reap_seconds;  /* for a killed worker to disappear */
     void (*take_file)(void *context, const struct reader *payload);
     void *context;
 
