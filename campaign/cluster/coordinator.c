@@ -260,12 +260,17 @@ static enum exit_status write_output(struct session *session) {
     struct ledger *ledger = &session->ledger;
     struct error error;
     stamp(ledger->run.finished, 0);
-    if (!store_put_run(ledger->store, &ledger->run, &error) ||
-        !store_write(ledger->store, !session->any_stopped && !session->any_lost, &error)) {
+    /* Even if the journal takes no more, the store holds the record, and the file may fit. */
+    store_put_run(ledger->store, &ledger->run, &error);
+    if (!store_write(ledger->store, !session->any_stopped && !session->any_lost, &error)) {
         complain(&error);
         return EXIT_INTERRUPTED;
     }
-    enum exit_status status = conclude(store_output_path(ledger->store));
+    const char *output = store_output_path(ledger->store);
+    enum exit_status status = conclude(output);
+    if (!session->coordinator->options->quiet) {
+        print_safely(stderr, "Wrote %s\n", output);
+    }
     return session->any_stopped ? say_stopped(session) : status;
 }
 
@@ -282,7 +287,8 @@ static enum exit_status run_session(struct session *session) {
     progress_end(session->progress, seconds_so_far(session));
     if (!ok) {
         complain(&error);
-        return session->ledger.started ? say_stopped(session) : EXIT_NOTHING_RAN;
+        session->any_stopped = true;
+        return session->ledger.started ? write_output(session) : EXIT_NOTHING_RAN;
     }
     if (session->ledger.started) {
         return write_output(session);
