@@ -19,6 +19,7 @@ void roster_free(struct roster *roster) {
     binding_free(&roster->binding);
     free(roster->views);
     free(roster->hosts);
+    *roster = (struct roster){0};
 }
 
 static int by_name(const void *a, const void *b) {

@@ -1,0 +1,183 @@
+/* What a rank makes of its launcher, its allocation, its installation and its machine. */
+#include "campaign/cluster/affinity.h"
+#include "campaign/cluster/hostlist.h"
+#include "campaign/cluster/launcher.h"
+#include "campaign/cluster/lineup.h"
+#include "common/memory.h"
+#include "common/text.h"
+
+#include <fcntl.h>
+#include <sched.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#undef fail
+#include <cmocka.h>
+
+/* "NAME=value" joined by spaces. */
+static void set_environment(const char *settings) {
+    clearenv();
+    for (char *setting; (setting = text_next_item(&settings, ' ')); free(setting)) {
+        char *value = strchrnul(setting, '=');
+        *value++ = '\0';
+        setenv(setting, value, 1);
+    }
+}
+
+static void each_launcher_is_recognised(void **state) {
+    (void)state;
+    static const struct {
+        const char *environment;
+        int rank, ranks;
+        bool connected;
+    } examples[] = {
+        {"", 0, 1, false},
+        {"SLURM_PROCID=0 SLURM_NTASKS=16", 0, 1, false}, /* a batch script */
+        {"SLURM_PROCID=0 SLURM_STEP_NUM_TASKS=4 SLURM_PTY_PORT=1", 0, 1, false},
+        {"SLURM_PROCID=3 SLURM_STEP_NUM_TASKS=4", 3, 4, false},
+        {"SLURM_PROCID=3 SLURM_STEP_NUM_TASKS=4 PMIX_RANK=3", 3, 4, true},
+        {"SLURM_PROCID=1 SLURM_STEP_NUM_TASKS=1 SLURM_HET_SIZE=2 SLURM_NTASKS=3 PMIX_RANK=1", 1, 3,
+         true},
+        {"SLURM_PROCID=1 SLURM_STEP_NUM_TASKS=2 OMPI_COMM_WORLD_RANK=0 OMPI_COMM_WORLD_SIZE=8", 0,
+         8, true},
+        {"PMI_RANK=2 PMI_SIZE=3", 2, 3, true},
+        {"PMIX_RANK=2", 2, 0, true},
+        {"OMPI_COMM_WORLD_RANK=x", 0, 1, false},
+    };
+    for (size_t i = 0; i < COUNT_OF(examples); i++) {
+        set_environment(examples[i].environment);
+        struct launcher launcher = launcher_from_environment();
+        assert_int_equal(launcher.rank, examples[i].rank);
+        assert_int_equal(launcher.ranks, examples[i].ranks);
+        assert_int_equal(launcher.connected, examples[i].connected);
+    }
+}
+
+static void host_lists_expand(void **state) {
+    (void)state;
+    struct buffer names = {0};
+    assert_true(hostlist_expand("login,gpu[08-10,3],r[1-2]n[1-2]x", &names));
+    assert_string_equal(names.data,
+                        "login\ngpu08\ngpu09\ngpu10\ngpu3\nr1n1x\nr1n2x\nr2n1x\nr2n2x\n");
+    buffer_clear(&names);
+    set_environment("SLURM_JOB_NODELIST=a SLURM_JOB_NODELIST_HET_GROUP_0=a "
+                    "SLURM_JOB_NODELIST_HET_GROUP_1=b[1-2]");
+    assert_true(hostlist_of_allocation(&names));
+    assert_string_equal(names.data, "a\nb1\nb2\n");
+    static const char *const malformed[] = {"a[",   "a]",     "a[]",  "a[3-1]",        "a[1-]",
+                                            "a[x]", "a[1[2]", "a,,b", "a[0-999999999]"};
+    for (size_t i = 0; i < COUNT_OF(malformed); i++) {
+        assert_false(hostlist_expand(malformed[i], &names));
+        buffer_free(&names);
+    }
+}
+
+static void expect_workers(const char *folder, const char *backend, const char *wanted) {
+    struct lineup lineup = {0};
+    struct buffer names = {0};
+    lineup_search(&lineup, folder, backend);
+    for (size_t i = 0; i < lineup.count; i++) {
+        buffer_printf(&names, "%s ", lineup.candidates[i].worker.name);
+    }
+    assert_string_equal(text_or_empty(names.data), wanted);
+    buffer_free(&names);
+    lineup_free(&lineup);
+}
+
+static void the_newest_cuda_worker_comes_first(void **state) {
+    (void)state;
+    static const char *const files[] = {WORKER_PREFIX "opencl",     WORKER_PREFIX "cuda9",
+                                        WORKER_PREFIX "cuda13",     WORKER_PREFIX "cuda12",
+                                        WORKER_PREFIX "cuda13.old", "gpucampaign"};
+    char folder[] = "/tmp/gpucampaign-test-XXXXXX";
+    int directory = open(mkdtemp(folder), O_DIRECTORY);
+    for (size_t i = 0; i < COUNT_OF(files); i++) {
+        close(openat(directory, files[i], O_CREAT | O_WRONLY, 0700));
+    }
+    expect_workers(folder, "auto", "cuda13 cuda12 cuda9 opencl ");
+    expect_workers(folder, "cuda", "cuda13 cuda12 cuda9 ");
+    expect_workers(folder, "cuda12", "cuda12 ");
+    expect_workers(folder, "cuda1", "");
+    for (size_t i = 0; i < COUNT_OF(files); i++) {
+        unlinkat(directory, files[i], 0);
+    }
+    close(directory);
+    rmdir(folder);
+}
+
+/* A made-up machine for hwloc: CPU i is a NUMA node, with a card at bus i + 1. */
+static void write_topology(FILE *file) {
+    fputs("<?xml version=\"1.0\"?>\n<topology version=\"2.0\">\n"
+          "<object type=\"Machine\" os_index=\"0\" cpuset=\"0x3\" complete_cpuset=\"0x3\" "
+          "allowed_cpuset=\"0x3\" nodeset=\"0x3\" complete_nodeset=\"0x3\" "
+          "allowed_nodeset=\"0x3\">\n",
+          file);
+    for (int i = 0; i < 2; i++) {
+        char *sets = text_format("os_index=\"%d\" cpuset=\"0x%d\" complete_cpuset=\"0x%d\" "
+                                 "nodeset=\"0x%d\" complete_nodeset=\"0x%d\"",
+                                 i, i + 1, i + 1, i + 1, i + 1);
+        fprintf(file,
+                "<object type=\"Package\" %s>\n<object type=\"NUMANode\" %s/>\n"
+                "<object type=\"PU\" %s/>\n<object type=\"PCIDev\" pci_busid=\"0000:0%d:00.0\" "
+                "pci_type=\"0302 [10de:20f3] [10de:0000] a1\"/>\n</object>\n",
+                sets, sets, sets, i + 1);
+        free(sets);
+    }
+    fputs("</object>\n</topology>\n", file);
+}
+
+/* The granted CPUs and the result are bit masks. */
+static void expect_pinning(unsigned granted, const char *address, enum pinning wanted,
+                           unsigned wanted_cpus) {
+    cpu_set_t cpus;
+    CPU_ZERO(&cpus);
+    for (int cpu = 0; cpu < 2; cpu++) {
+        if (granted & 1U << cpu) {
+            CPU_SET(cpu, &cpus);
+        }
+    }
+    assert_int_equal(sched_setaffinity(0, sizeof cpus, &cpus), 0);
+    struct affinity *affinity = affinity_load();
+    assert_int_equal(affinity_pin(affinity, getpid(), address), wanted);
+    affinity_free(affinity);
+    sched_getaffinity(0, sizeof cpus, &cpus);
+    assert_int_equal(CPU_ISSET(0, &cpus) + 2 * CPU_ISSET(1, &cpus), wanted_cpus);
+}
+
+static void a_worker_is_pinned_near_its_card_within_the_granted_cpus(void **state) {
+    (void)state;
+    cpu_set_t cpus;
+    if (sched_getaffinity(0, sizeof cpus, &cpus) || !CPU_ISSET(0, &cpus) || !CPU_ISSET(1, &cpus)) {
+        print_message("needs CPUs 0 and 1\n");
+        skip();
+    }
+    char path[] = "/tmp/gpucampaign-test-XXXXXX";
+    FILE *file = fdopen(mkstemp(path), "w");
+    write_topology(file);
+    fclose(file);
+    set_environment("HWLOC_THISSYSTEM=1 HWLOC_PLUGINS_PATH=");
+    setenv("HWLOC_XMLFILE", path, 1);
+    expect_pinning(3, "0000:01:00.0", PINNED, 1);
+    expect_pinning(3, "0000:02:00.0", PINNED, 2);
+    expect_pinning(1, "0000:02:00.0", PINNING_TOO_FAR, 1);
+    expect_pinning(3, "0000:03:00.0", PINNING_UNKNOWN, 3);
+    expect_pinning(3, "", PINNING_UNKNOWN, 3);
+    unlink(path);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(each_launcher_is_recognised),
+        cmocka_unit_test(host_lists_expand),
+        cmocka_unit_test(the_newest_cuda_worker_comes_first),
+        cmocka_unit_test(a_worker_is_pinned_near_its_card_within_the_granted_cpus),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
