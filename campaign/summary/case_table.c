@@ -11,7 +11,7 @@
 #define PAGE_WIDTH 100
 #define INDENT 2
 #define GAP 2
-#define MIN_COLUMN_WIDTH 10
+#define MIN_COLUMN_WIDTH 11
 
 /* What a cell may hold, from left to right. */
 enum field { FIELD_TIME, FIELD_RATE, FIELD_PERCENT, FIELD_SPREAD, FIELD_MARKS, FIELD_COUNT };
@@ -220,24 +220,43 @@ static const char *without_maker(const char *name) {
     return name;
 }
 
-/* The number leads to the list of devices, where a name that is cut short stands in full. */
+static bool has_namesake(const struct tally *tally, size_t model) {
+    for (size_t i = 0; i < tally->model_count; i++) {
+        if (i != model && text_equal(tally->models[i].first->name, tally->models[model].first->name)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* A name that is cut short or ambiguous gets the number that it has in the list of devices. */
+static char *model_title(const struct tally *tally, size_t model, size_t room) {
+    char *name = utf8_one_line(without_maker(tally->models[model].first->name));
+    if (utf8_width(name) <= room && !has_namesake(tally, model)) {
+        return name;
+    }
+    char *title = tally->model_count > 1 ? text_format("[%zu] %s", model + 1, name) : text_duplicate(name);
+    free(name);
+    if (utf8_width(title) > room) {
+        text_copy(title, room, title);
+        name = title;
+        title = text_format("%s…", name);
+        free(name);
+    }
+    return title;
+}
+
 static void print_models(const struct page *page, size_t first, size_t end, FILE *out) {
     struct buffer row = {0};
     size_t edge = INDENT + page->label_width;
     for (size_t model = first; model < end; edge += column_width(page, model++)) {
-        char *name = utf8_one_line(without_maker(page->tally->models[model].first->name));
-        char *numbered = text_format("[%zu] %s", model + 1, name);
-        size_t room = model + 1 < end || edge + column_width(page, model) > PAGE_WIDTH
-                          ? column_width(page, model) - GAP
-                          : PAGE_WIDTH - edge - GAP;
-        char shown[PAGE_WIDTH + 1];
-        text_copy(shown, (room < PAGE_WIDTH ? room : PAGE_WIDTH) + 1,
-                  page->tally->model_count > 1 ? numbered : name);
-        size_t width = utf8_width(shown) + GAP, column = column_width(page, model);
-        pad_to(&row, edge + GAP + (width < column ? (column - width) / 2 : 0));
-        buffer_printf(&row, "%s", shown);
-        free(numbered);
-        free(name);
+        size_t column = column_width(page, model);
+        bool may_overhang = model + 1 == end && edge + column < PAGE_WIDTH;
+        char *title = model_title(page->tally, model, (may_overhang ? PAGE_WIDTH - edge : column) - GAP);
+        size_t width = utf8_width(title) + GAP;
+        pad_to(&row, edge + GAP + (width < column ? (column - width + 1) / 2 : 0));
+        buffer_printf(&row, "%s", title);
+        free(title);
     }
     print_row(&row, out);
 }

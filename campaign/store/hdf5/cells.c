@@ -22,7 +22,7 @@ void cells_push(struct cells *cells, const struct column *column, const void *fi
     }
     const char *text = column->type == COLUMN_TEXT ? *(char *const *)field : field;
     cell->text_offset = SIZE_MAX;
-    if (text && *text) {
+    if (!cells->terse || (text && *text)) {
         cell->text_offset = cells->strings.size;
         utf8_append_valid(&cells->strings, text);
         buffer_append(&cells->strings, "", 1);

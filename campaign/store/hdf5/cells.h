@@ -11,6 +11,8 @@ struct cells {
     size_t capacity;
     struct buffer strings;
     bool any_present;
+    /* Stores an empty string as a null one. h5py and netCDF read both alike, and it is faster. */
+    bool terse;
 };
 
 /* Appends a field of a record, or a value of a series. */
