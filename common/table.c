@@ -3,6 +3,7 @@
 #include "common/memory.h"
 #include "common/text.h"
 
+#include <endian.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -61,26 +62,49 @@ void record_copy(const struct table *table, void *to, const void *from) {
     }
 }
 
-static void encode_number(const void *field, struct buffer *out) {
+/* Rank 0 encodes and decodes every sample of a cluster, so these work on raw bytes. */
+
+static char *put_u32(char *to, uint32_t value) {
+    value = htole32(value);
+    return mempcpy(to, &value, sizeof value);
+}
+
+static char *put_number(char *to, const void *field) {
     uint64_t bits;
     memcpy(&bits, field, sizeof bits);
-    buffer_put_u64(out, bits);
+    bits = htole64(bits);
+    return mempcpy(to, &bits, sizeof bits);
+}
+
+static uint32_t get_u32(const char *from) {
+    uint32_t value;
+    memcpy(&value, from, sizeof value);
+    return le32toh(value);
+}
+
+static void get_number(const char *from, void *field) {
+    uint64_t bits;
+    memcpy(&bits, from, sizeof bits);
+    bits = le64toh(bits);
+    memcpy(field, &bits, sizeof bits);
 }
 
 static void encode_string(const char *text, struct buffer *out) {
-    size_t length = strlen(text_or_empty(text));
-    buffer_put_u32(out, (uint32_t)length);
-    buffer_append(out, text, length);
+    text = text_or_empty(text);
+    size_t length = strlen(text);
+    memcpy(put_u32(buffer_extend(out, 4 + length), (uint32_t)length), text, length);
 }
 
-static void encode_series(enum column_type type, const struct series *series, struct buffer *out) {
-    buffer_put_u32(out, (uint32_t)series->count);
-    for (size_t i = 0; i < series->count; i++) {
-        if (type == COLUMN_COUNTS) {
-            buffer_put_u32(out, (uint32_t)series->values[i]);
-        } else {
-            encode_number(&series->values[i], out);
-        }
+static size_t value_size(enum column_type type) {
+    return type == COLUMN_COUNTS ? 4 : 8;
+}
+
+static void encode_series(enum column_type type, struct series series, struct buffer *out) {
+    char *to =
+        put_u32(buffer_extend(out, 4 + series.count * value_size(type)), (uint32_t)series.count);
+    for (size_t i = 0; i < series.count; i++) {
+        to = type == COLUMN_COUNTS ? put_u32(to, (uint32_t)series.values[i])
+                                   : put_number(to, &series.values[i]);
     }
 }
 
@@ -89,13 +113,13 @@ void record_encode(const struct table *table, const void *record, struct buffer 
         const struct column *column = &table->columns[i];
         const void *field = (const char *)record + column->offset;
         if (is_series(column)) {
-            encode_series(column->type, field, out);
+            encode_series(column->type, *(const struct series *)field, out);
         } else if (column->type == COLUMN_LABEL) {
             encode_string(field, out);
         } else if (column->type == COLUMN_TEXT) {
             encode_string(*(char *const *)field, out);
         } else {
-            encode_number(field, out);
+            put_number(buffer_extend(out, 8), field);
         }
     }
 }
@@ -103,9 +127,9 @@ void record_encode(const struct table *table, const void *record, struct buffer 
 /* In these, a NULL field means that the value is read and dropped. */
 
 static void decode_number(void *field, struct reader *in) {
-    uint64_t bits = reader_u64(in);
-    if (field) {
-        memcpy(field, &bits, sizeof bits);
+    const char *bytes = reader_take(in, 8);
+    if (bytes && field) {
+        get_number(bytes, field);
     }
 }
 
@@ -128,18 +152,18 @@ static void decode_string(enum column_type type, void *field, struct reader *in)
 
 static void decode_series(enum column_type type, struct series *series, struct reader *in) {
     size_t count = reader_u32(in);
-    size_t size = count * (type == COLUMN_COUNTS ? 4 : 8);
-    struct reader values = reader_of(reader_take(in, size), size);
-    if (in->failed || !series) {
+    const char *bytes = reader_take(in, count * value_size(type));
+    if (!bytes || !series) {
         return;
     }
     free(series->values);
-    *series = (struct series){count ? allocate(count, sizeof(double)) : NULL, count};
+    double *values = count ? reallocate(NULL, count, sizeof *values) : NULL;
+    *series = (struct series){values, count};
     for (size_t i = 0; i < count; i++) {
         if (type == COLUMN_COUNTS) {
-            series->values[i] = reader_u32(&values);
+            values[i] = get_u32(bytes + 4 * i);
         } else {
-            decode_number(&series->values[i], &values);
+            get_number(bytes + 8 * i, &values[i]);
         }
     }
 }

@@ -222,7 +222,8 @@ static const char *without_maker(const char *name) {
 
 static bool has_namesake(const struct tally *tally, size_t model) {
     for (size_t i = 0; i < tally->model_count; i++) {
-        if (i != model && text_equal(tally->models[i].first->name, tally->models[model].first->name)) {
+        if (i != model &&
+            text_equal(tally->models[i].first->name, tally->models[model].first->name)) {
             return true;
         }
     }
@@ -235,7 +236,8 @@ static char *model_title(const struct tally *tally, size_t model, size_t room) {
     if (utf8_width(name) <= room && !has_namesake(tally, model)) {
         return name;
     }
-    char *title = tally->model_count > 1 ? text_format("[%zu] %s", model + 1, name) : text_duplicate(name);
+    char *title =
+        tally->model_count > 1 ? text_format("[%zu] %s", model + 1, name) : text_duplicate(name);
     free(name);
     if (utf8_width(title) > room) {
         text_copy(title, room, title);
@@ -252,7 +254,8 @@ static void print_models(const struct page *page, size_t first, size_t end, FILE
     for (size_t model = first; model < end; edge += column_width(page, model++)) {
         size_t column = column_width(page, model);
         bool may_overhang = model + 1 == end && edge + column < PAGE_WIDTH;
-        char *title = model_title(page->tally, model, (may_overhang ? PAGE_WIDTH - edge : column) - GAP);
+        char *title =
+            model_title(page->tally, model, (may_overhang ? PAGE_WIDTH - edge : column) - GAP);
         size_t width = utf8_width(title) + GAP;
         pad_to(&row, edge + GAP + (width < column ? (column - width + 1) / 2 : 0));
         buffer_printf(&row, "%s", title);

@@ -176,9 +176,9 @@ bool summary_print(const char *path, FILE *out, bool *passed, struct error *erro
             print_model(&tally, model, out);
         }
         print_tables(&tally, out);
-        findings_print(&tally.skips, "Skipped", SKIP_PLACES, out);
-        findings_print(&tally.failures, "Failed cases", FAILURE_PLACES, out);
-        findings_print(&tally.device_failures, "Failed devices", FAILURE_PLACES, out);
+        complaints_print(&tally.skips, "Skipped", SKIP_PLACES, out);
+        complaints_print(&tally.failures, "Failed cases", FAILURE_PLACES, out);
+        complaints_print(&tally.device_failures, "Failed devices", FAILURE_PLACES, out);
         print_failing_hosts(&tally, out);
         print_warnings(archive, out);
         *passed = print_verdict(&tally, out);

@@ -115,10 +115,10 @@ static void add_result(struct tally *tally, const struct seat *seat, size_t case
         keep_marks(tile, result);
     } else if (!result_is_pending(result)) {
         size_t share = MAX_FAILURES / tally->archive->counts[SHEET_DEVICES];
-        findings_add(result_is_failure(result) ? &tally->failures : &tally->skips,
-                     archive_device(tally->archive, seat->row),
-                     text_or_empty(archive_case(tally->archive, case_row)->id), result->status,
-                     result->message, share + MIN_FAILURES_PER_DEVICE);
+        complaints_add(result_is_failure(result) ? &tally->failures : &tally->skips,
+                       archive_device(tally->archive, seat->row),
+                       text_or_empty(archive_case(tally->archive, case_row)->id), result->status,
+                       result->message, share + MIN_FAILURES_PER_DEVICE);
     }
 }
 
@@ -136,7 +136,7 @@ static void judge_device(struct tally *tally, size_t row) {
         message = "every case was skipped, so the device has not passed";
     }
     tally->failed_devices++;
-    findings_add(&tally->device_failures, device, NULL, status, message, 1);
+    complaints_add(&tally->device_failures, device, NULL, status, message, 1);
 }
 
 static bool add_device(struct tally *tally, struct archive *archive, const struct seat *seat,
@@ -185,9 +185,9 @@ void tally_free(struct tally *tally) {
     free(tally->models);
     free(tally->tiles);
     free(tally->by_device);
-    findings_free(&tally->device_failures);
-    findings_free(&tally->failures);
-    findings_free(&tally->skips);
+    complaints_free(&tally->device_failures);
+    complaints_free(&tally->failures);
+    complaints_free(&tally->skips);
 }
 
 const struct tile *tally_tile(const struct tally *tally, size_t case_row, size_t model) {

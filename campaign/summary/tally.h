@@ -3,7 +3,7 @@
 #define CAMPAIGN_SUMMARY_TALLY_H
 
 #include "campaign/store/archive.h"
-#include "campaign/summary/findings.h"
+#include "campaign/summary/complaints.h"
 
 #define TALLY_COLUMNS                                                                             \
     "status,message,median,percent_of_peak,flags,stop_reason,soak_time,phase_alloc,phase_upload," \
@@ -60,7 +60,7 @@ struct tally {
     struct outcomes *by_device;
     struct outcomes total;
     size_t failed_devices;
-    struct findings device_failures, failures, skips;
+    struct complaints device_failures, failures, skips;
 };
 
 /* Call tally_free either way. */

@@ -160,7 +160,8 @@ int main(int argc, char **argv) {
     signal(SIGXFSZ, SIG_IGN);
     words = argv + 3;
     parts_left = word("parts", INT64_MAX);
-    struct store_options options = {argv[2], word("overwrite", 0), word("resume", 0), word("retry", 0)};
+    struct store_options options = {argv[2], word("overwrite", 0), word("resume", 0),
+                                    word("retry", 0)};
     struct plan plan;
     struct store *store =
         plan_from_job(&plan, argv[1], NULL, 0, &error) ? store_open(&plan, &options, &error) : NULL;

@@ -8,12 +8,31 @@
 #include <stdlib.h>
 #include <string.h>
 
-void cells_push(struct cells *cells, const struct column *column, const void *field) {
-    if (cells->count == cells->capacity) {
-        cells->capacity = 2 * cells->capacity + 64;
+static union cell *extend(struct cells *cells, size_t count) {
+    if (cells->count + count > cells->capacity) {
+        cells->capacity = 2 * (cells->count + count);
         cells->values = reallocate(cells->values, cells->capacity, sizeof *cells->values);
     }
-    union cell *cell = &cells->values[cells->count++];
+    cells->count += count;
+    return &cells->values[cells->count - count];
+}
+
+void cells_push_series(struct cells *cells, const struct series *series, size_t first, size_t count,
+                       double padding) {
+    union cell *added = extend(cells, count);
+    size_t left = first < series->count ? series->count - first : 0;
+    size_t present = left < count ? left : count;
+    if (present > 0) {
+        memcpy(added, series->values + first, present * sizeof *added);
+    }
+    for (size_t i = present; i < count; i++) {
+        added[i].real = padding;
+    }
+    cells->any_present = true;
+}
+
+void cells_push(struct cells *cells, const struct column *column, const void *field) {
+    union cell *cell = extend(cells, 1);
     if (!h5_is_string(column)) {
         memcpy(cell, field, sizeof *cell);
         cells->any_present |=

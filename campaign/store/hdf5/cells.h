@@ -15,7 +15,10 @@ struct cells {
     bool terse;
 };
 
-/* Appends a field of a record, or a value of a series. */
+/* Appends `count` values from `first` on, with `padding` for those past the series' end. */
+void cells_push_series(struct cells *cells, const struct series *series, size_t first, size_t count,
+                       double padding);
+/* Appends a field of a record. */
 void cells_push(struct cells *cells, const struct column *column, const void *field);
 /* Writes them as `rows` rows, unless all are absent, and empties them. */
 void cells_write(struct cells *cells, hid_t dataset, const struct column *column, size_t first,

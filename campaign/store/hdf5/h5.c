@@ -49,10 +49,6 @@ size_t h5_block_devices(size_t device_count, size_t case_count) {
     return devices ? devices : 1;
 }
 
-bool h5_is_string(const struct column *column) {
-    return column->type == COLUMN_LABEL || column->type == COLUMN_TEXT;
-}
-
 /* The library's error handler is global, so this is too. */
 static char first_failure[512];
 

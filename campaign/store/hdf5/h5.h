@@ -48,7 +48,9 @@ union cell {
     size_t text_offset;
 };
 
-bool h5_is_string(const struct column *column);
+static inline bool h5_is_string(const struct column *column) {
+    return column->type == COLUMN_LABEL || column->type == COLUMN_TEXT;
+}
 
 /* The property list for H5Fcreate and H5Fopen. Call it before any other function here. */
 hid_t h5_file_access(void);

@@ -104,9 +104,10 @@ static const void *field_of(const struct result_record *result, const struct str
 static void put_series(const struct results_writer *writer, struct stream *stream,
                        const struct series *series, size_t length) {
     const double padding = stream->column->type == COLUMN_COUNTS ? 0 : NAN;
-    for (size_t i = 0; i < length; i++) {
-        cells_push(&stream->cells, stream->column,
-                   i < series->count ? &series->values[i] : &padding);
+    for (size_t done = 0, count; done < length; done += count) {
+        size_t room = SERIES_CHUNK - stream->cells.count;
+        count = length - done < room ? length - done : room;
+        cells_push_series(&stream->cells, series, done, count, padding);
         if (stream->cells.count == SERIES_CHUNK) {
             flush(writer, stream);
         }
