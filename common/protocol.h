@@ -38,6 +38,10 @@ enum message_type {
     MESSAGE_RESULT,
 };
 
+/* A worker refuses a visit that asks for more. */
+#define VISIT_MAX_SAMPLES 1000000
+#define VISIT_MAX_SECONDS 1.0
+
 #define STEP_ROUND "round"
 #define STEP_PHASES "phases"
 #define STEP_SOAK "soak"

@@ -13,5 +13,6 @@
 extern const struct parameter width_parameter, height_parameter;
 extern const struct parameter m_parameter, n_parameter, k_parameter, phases_parameter;
 extern const struct kernel copy_kernels[], matmul_kernels[], transfer_kernels[], launch_kernels[];
+extern const struct kernel helper_kernels[];
 
 #endif

@@ -3,8 +3,7 @@
  * one more, partial pass, and drops the surplus. */
 #include "gpucampaign_kernel.h"
 
-#define BLOCK 256
-#define SPAN (4 * BLOCK)
+enum { BLOCK = 256, SPAN = 4 * BLOCK };
 
 KERNEL void copy_offset(GLOBAL float *dst, GLOBAL const float *src, size_arg count,
                         size_arg offset) {

@@ -2,7 +2,7 @@
  * as `records` records, of which the last may lack some fields. */
 #include "gpucampaign_kernel.h"
 
-#define BLOCK 128
+enum { BLOCK = 128 };
 
 /* Where a field of a record lies in global memory. */
 FUNCTION index_t field_at(index_t record, u32 field, index_t records) {

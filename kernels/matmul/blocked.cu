@@ -3,7 +3,7 @@
  * warp's shared loads in different banks and its stores coalesced. */
 #include "gpucampaign_kernel.h"
 
-#define SIDE 16
+enum { SIDE = 16 };
 
 KERNEL void matmul_blocked(GLOBAL float *c, GLOBAL const float *a, GLOBAL const float *b,
                            size_arg m, size_arg n, size_arg k) {

@@ -1,0 +1,42 @@
+#include "kernels/matmul/reference.h"
+
+#include "kernels/check/pattern.h"
+
+#include <math.h>
+#include <string.h>
+
+static double element(const struct product *product, uint32_t key, int64_t index) {
+    if (product->dtype != DTYPE_F64) {
+        return pattern_element(product->pattern, key, (u64)index);
+    }
+    uint64_t bits = pattern_double(product->pattern, key, (u64)index);
+    double value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
+struct reference reference_element(const struct product *product, int64_t row, int64_t column) {
+    long double sum = 0;
+    double squares = 0;
+    for (int64_t i = 0; i < product->k; i++) {
+        double a = element(product, product->a_key, row * product->k + i);
+        double b = element(product, product->b_key, i * product->n + column);
+        sum += (long double)a * b;
+        squares += a * b * a * b;
+    }
+    return (struct reference){sum, sqrt(squares)};
+}
+
+double reference_error(struct reference reference, double found) {
+    return isnan(found) ? INFINITY : (double)fabsl(found - reference.value) / reference.scale;
+}
+
+double matmul_tolerance(enum dtype dtype, int64_t k) {
+    /* Rounding to nearest makes errors add up like a random walk. */
+    double units = 8 * sqrt((double)k) + 4;
+    /* Tensor cores cut their sums off instead, so their errors all pull one way. */
+    if (dtype >= DTYPE_TF32) {
+        units += (double)k / 2;
+    }
+    return ldexp(units, dtype == DTYPE_F64 ? -53 : -24);
+}

@@ -1,0 +1,28 @@
+/* What a matmul should give, element by element, computed on the host from the patterns. */
+#ifndef KERNELS_MATMUL_REFERENCE_H
+#define KERNELS_MATMUL_REFERENCE_H
+
+#include "kernels/dtype.h"
+
+#include <stdint.h>
+
+struct product {
+    int64_t m, n, k;
+    enum dtype dtype;
+    uint32_t pattern, a_key, b_key;
+};
+
+struct reference {
+    long double value;
+    double scale; /* the root of the sum of the squared products: the size to expect of the sum */
+};
+
+struct reference reference_element(const struct product *product, int64_t row, int64_t column);
+
+/* |found - value| / scale; infinite if `found` is NaN. */
+double reference_error(struct reference reference, double found);
+
+/* The largest such error that honest rounding gives in a sum of k products. */
+double matmul_tolerance(enum dtype dtype, int64_t k);
+
+#endif

@@ -1,0 +1,28 @@
+# One worker for OpenCL and one for each CUDA toolkit, as far as they are found.
+
+WORKER_SOURCES := src/compile.c src/library.c src/routine.c \
+	$(wildcard src/worker/*.c src/nvidia/*.c kernels/*/check.c) kernels/matmul/reference.c \
+	$(filter-out %/catalog.c,$(wildcard kernels/check/*.c))
+WORKER_OBJECTS := $(call objects_of,src/worker.c $(WORKER_SOURCES))
+WORKERS :=
+LEFT_OUT :=
+
+HAVE_OPENCL := $(shell $(CC) $(OPENCL_CFLAGS) $(CPPFLAGS) -include CL/cl.h -E -x c /dev/null \
+	>/dev/null 2>&1 && echo yes)
+ifdef HAVE_OPENCL
+WORKERS += $(BUILD)/gpucampaign-worker-opencl
+else
+LEFT_OUT += 'opencl: CL/cl.h was not found (install ocl-icd-opencl-dev, or set OPENCL_CFLAGS)'
+endif
+
+$(BUILD)/obj/src/opencl/%: LOCAL_CFLAGS = $(OPENCL_CFLAGS)
+$(BUILD)/gpucampaign-worker-opencl: $(WORKER_OBJECTS) \
+		$(call objects_of,$(wildcard src/opencl/*.c)) $(BUILD)/libcore.a
+	$(call say,LINK,$@) $(CC) $(LINK_FLAGS) $^ $(OPENCL_LIBS) -ldl -lm -o $@
+
+-include mk/cuda.mk
+
+.PHONY: workers
+workers: $(WORKERS)
+	@for reason in $(LEFT_OUT) ''; do test -z "$$reason" || echo "Left out the worker for $$reason"; done
+	@test -n "$(strip $(WORKERS))" || { echo "No worker was built, so nothing can run."; exit 1; }

@@ -1,0 +1,218 @@
+#include "src/nvidia/telemetry.h"
+
+#include "common/clock.h"
+#include "common/memory.h"
+#include "common/text.h"
+#include "src/library.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* The slow queries are repeated no more often than this, because the GPU idles meanwhile. */
+#define SLOW_QUERY_SECONDS 0.2
+
+/* nvml.h is not in every toolkit, and the OpenCL worker builds with none. */
+enum { NVML_CLOCK_SM = 1, NVML_CLOCK_MEMORY = 2, NVML_TOO_SMALL = 7, NVML_POWER_INSTANT = 186 };
+
+struct field_value {
+    unsigned field, scope;
+    long long timestamp, latency;
+    int type, result;
+    union {
+        unsigned as_unsigned;
+        double widest;
+    } value;
+};
+
+/* clang-format off */
+#define NVML_FUNCTIONS(X) \
+    X(nvmlInit_v2, (void)) \
+    X(nvmlSystemGetDriverVersion, (char *text, unsigned size)) \
+    X(nvmlDeviceGetHandleByUUID, (const char *uuid, void **device)) \
+    X(nvmlDeviceGetHandleByPciBusId_v2, (const char *address, void **device)) \
+    X(nvmlDeviceGetDeviceHandleFromMigDeviceHandle, (void *instance, void **device)) \
+    X(nvmlDeviceGetSerial, (void *device, char *text, unsigned size)) \
+    X(nvmlDeviceGetVbiosVersion, (void *device, char *text, unsigned size)) \
+    X(nvmlDeviceGetEnforcedPowerLimit, (void *device, unsigned *milliwatts)) \
+    X(nvmlDeviceGetCurrPcieLinkGeneration, (void *device, unsigned *value)) \
+    X(nvmlDeviceGetCurrPcieLinkWidth, (void *device, unsigned *value)) \
+    X(nvmlDeviceGetMaxPcieLinkGeneration, (void *device, unsigned *value)) \
+    X(nvmlDeviceGetMaxPcieLinkWidth, (void *device, unsigned *value)) \
+    X(nvmlDeviceGetEccMode, (void *device, unsigned *current, unsigned *pending)) \
+    X(nvmlDeviceGetMigMode, (void *device, unsigned *current, unsigned *pending)) \
+    X(nvmlDeviceGetClockInfo, (void *device, int clock, unsigned *megahertz)) \
+    X(nvmlDeviceGetFieldValues, (void *device, int count, struct field_value *values)) \
+    X(nvmlDeviceGetPowerUsage, (void *device, unsigned *milliwatts)) \
+    X(nvmlDeviceGetTemperature, (void *device, int sensor, unsigned *celsius)) \
+    X(nvmlDeviceGetCurrentClocksThrottleReasons, (void *device, unsigned long long *reasons)) \
+    X(nvmlDeviceGetTotalEccErrors, (void *device, int uncorrected, int counter, \
+                                    unsigned long long *count)) \
+    X(nvmlDeviceGetComputeRunningProcesses_v3, (void *device, unsigned *count, void *processes))
+/* clang-format on */
+
+static struct {
+#define X(symbol, parameters) int(*symbol) parameters;
+    NVML_FUNCTIONS(X)
+#undef X
+} nvml;
+
+static struct {
+    void *instance, *board; /* they differ under MIG */
+    double slow_read_at;
+    int64_t ecc_total, other_processes, pcie_generation, pcie_width;
+} card;
+
+#define ASK(symbol, ...) (nvml.symbol && nvml.symbol(__VA_ARGS__) == 0)
+
+static int64_t ask_number(int (*function)(void *, unsigned *)) {
+    unsigned value;
+    return function && function(card.board, &value) == 0 ? (int64_t)value : INTEGER_ABSENT;
+}
+
+static void ask_mode(int (*function)(void *, unsigned *, unsigned *), char mode[LABEL_SIZE]) {
+    unsigned current, pending;
+    if (function && function(card.board, &current, &pending) == 0) {
+        text_copy(mode, LABEL_SIZE, current ? "enabled" : "disabled");
+    }
+}
+
+static int64_t ecc_total(void) {
+    unsigned long long corrected, uncorrected;
+    bool known = ASK(nvmlDeviceGetTotalEccErrors, card.board, 0, 0, &corrected) &&
+                 ASK(nvmlDeviceGetTotalEccErrors, card.board, 1, 0, &uncorrected);
+    return known ? (int64_t)(corrected + uncorrected) : INTEGER_ABSENT;
+}
+
+/* They are counted, not named: in a container, NVML's process ids are not ours. */
+static int64_t other_processes(void) {
+    unsigned count = 0;
+    int result = nvml.nvmlDeviceGetComputeRunningProcesses_v3
+                     ? nvml.nvmlDeviceGetComputeRunningProcesses_v3(card.instance, &count, NULL)
+                     : -1;
+    bool sees_us = result == NVML_TOO_SMALL && count > 0;
+    return sees_us ? (int64_t)count - 1 : INTEGER_ABSENT;
+}
+
+static int64_t numa_node(const char *pci_bus_id) {
+    char *path = text_format("/sys/bus/pci/devices/%s/numa_node", pci_bus_id);
+    FILE *file = fopen(path, "r");
+    char line[32] = "-1";
+    if (file) {
+        (void)!fgets(line, sizeof line, file);
+        fclose(file);
+    }
+    free(path);
+    int64_t node = strtoll(line, NULL, 10);
+    return node >= 0 ? node : INTEGER_ABSENT;
+}
+
+static bool find_card(const struct device_record *device) {
+    const struct library_symbol symbols[] = {
+#define X(symbol, parameters) {#symbol, &nvml.symbol, true},
+        NVML_FUNCTIONS(X)
+#undef X
+    };
+    struct error ignored;
+    if (strncmp(device->arch, "sm_", 3) != 0 ||
+        !library_load("libnvidia-ml.so.1", NULL, symbols, COUNT_OF(symbols), &ignored) ||
+        !nvml.nvmlInit_v2 || nvml.nvmlInit_v2() != 0) {
+        return false;
+    }
+    if (!ASK(nvmlDeviceGetHandleByUUID, device->uuid, &card.instance) &&
+        !ASK(nvmlDeviceGetHandleByPciBusId_v2, device->pci_bus_id, &card.instance)) {
+        return false;
+    }
+    if (!ASK(nvmlDeviceGetDeviceHandleFromMigDeviceHandle, card.instance, &card.board)) {
+        card.board = card.instance;
+    }
+    return true;
+}
+
+void telemetry_open(struct device_record *device) {
+    device->numa_node = numa_node(device->pci_bus_id);
+    if (!find_card(device)) {
+        return;
+    }
+    char text[LABEL_SIZE];
+    if (ASK(nvmlSystemGetDriverVersion, text, sizeof text)) {
+        LABEL_SET(device->driver, text);
+    }
+    if (ASK(nvmlDeviceGetSerial, card.board, text, sizeof text)) {
+        LABEL_SET(device->serial, text);
+    }
+    if (ASK(nvmlDeviceGetVbiosVersion, card.board, text, sizeof text)) {
+        LABEL_SET(device->vbios, text);
+    }
+    int64_t milliwatts = ask_number(nvml.nvmlDeviceGetEnforcedPowerLimit);
+    if (milliwatts > 0) {
+        device->power_limit = (double)milliwatts / 1e3;
+    }
+    device->pcie_generation = ask_number(nvml.nvmlDeviceGetCurrPcieLinkGeneration);
+    device->pcie_width = ask_number(nvml.nvmlDeviceGetCurrPcieLinkWidth);
+    device->max_pcie_generation = ask_number(nvml.nvmlDeviceGetMaxPcieLinkGeneration);
+    device->max_pcie_width = ask_number(nvml.nvmlDeviceGetMaxPcieLinkWidth);
+    ask_mode(nvml.nvmlDeviceGetEccMode, device->ecc_mode);
+    ask_mode(nvml.nvmlDeviceGetMigMode, device->mig_mode);
+    card.ecc_total = ecc_total();
+}
+
+static void read_throttling(struct result_record *result) {
+    /* Idling, and clocks that an administrator chose, are not throttling. */
+    static const struct {
+        unsigned long long bits;
+        const char *name;
+    } reasons[] = {
+        {0x4, "power_cap"}, {0x8, "hw_slowdown"}, {0x60, "thermal"}, {0x80, "power_brake"}};
+    unsigned long long bits;
+    if (ASK(nvmlDeviceGetCurrentClocksThrottleReasons, card.board, &bits)) {
+        for (size_t i = 0; i < COUNT_OF(reasons); i++) {
+            if (bits & reasons[i].bits) {
+                words_add(result->throttle_reasons, LABEL_SIZE, reasons[i].name);
+            }
+        }
+    }
+}
+
+static void read_slow(struct result_record *result) {
+    result->ecc_errors = card.ecc_total >= 0 && result->ecc_errors < 0 ? 0 : result->ecc_errors;
+    if (clock_seconds() - card.slow_read_at >= SLOW_QUERY_SECONDS) {
+        int64_t total = ecc_total();
+        if (card.ecc_total >= 0 && total > card.ecc_total) {
+            result->ecc_errors += total - card.ecc_total;
+            card.ecc_total = total;
+        }
+        card.other_processes = other_processes();
+        card.pcie_generation = ask_number(nvml.nvmlDeviceGetCurrPcieLinkGeneration);
+        card.pcie_width = ask_number(nvml.nvmlDeviceGetCurrPcieLinkWidth);
+        card.slow_read_at = clock_seconds();
+    }
+    result->other_processes = card.other_processes;
+    result->pcie_generation = card.pcie_generation;
+    result->pcie_width = card.pcie_width;
+}
+
+void telemetry_read(struct result_record *result) {
+    if (!card.board) {
+        return;
+    }
+    unsigned value;
+    if (ASK(nvmlDeviceGetClockInfo, card.board, NVML_CLOCK_SM, &value)) {
+        result->sm_clock = 1e6 * value;
+    }
+    if (ASK(nvmlDeviceGetClockInfo, card.board, NVML_CLOCK_MEMORY, &value)) {
+        result->memory_clock = 1e6 * value;
+    }
+    /* From Ampere on, the plain query gives the mean of the last second. */
+    struct field_value power = {.field = NVML_POWER_INSTANT};
+    if (ASK(nvmlDeviceGetFieldValues, card.board, 1, &power) && power.result == 0) {
+        result->power = power.value.as_unsigned / 1e3;
+    } else if (ASK(nvmlDeviceGetPowerUsage, card.board, &value)) {
+        result->power = value / 1e3;
+    }
+    if (ASK(nvmlDeviceGetTemperature, card.board, 0, &value)) {
+        result->temperature = value + 273.15;
+    }
+    read_throttling(result);
+    read_slow(result);
+}

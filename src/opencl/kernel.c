@@ -1,0 +1,212 @@
+/* Compiling portable source as OpenCL C, and launching it. */
+#include "src/opencl/opencl.h"
+
+#include "common/memory.h"
+#include "common/text.h"
+#include "src/compile.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* A G200's limit. Every device folds at it, so the path is tested wherever the tests run. */
+#define MAX_GROUPS INT64_C(65535)
+
+enum { KERNEL_PRIVATE_MEM_SIZE = 0x11B4 };
+
+struct device_kernel {
+    cl_program program;
+    cl_kernel kernel;
+    cl_uint argument_count;
+    size_t max_threads;
+    cl_ulong shared_bytes;
+};
+
+static bool is_folded(const struct launch_shape *shape) {
+    return shape->grid[0] > MAX_GROUPS || shape->grid[1] > MAX_GROUPS;
+}
+
+struct grid_macro device_grid_macro(const struct launch_shape *shape) {
+    struct grid_macro macro = {""};
+    if (!shape || (is_folded(shape) && shape->grid[1] == 1)) {
+        LABEL_SET(macro.text, "FOLDED_LINE=1");
+    } else if (is_folded(shape)) {
+        snprintf(macro.text, sizeof macro.text, "FOLDED_WIDTH=%" PRId64, shape->grid[0]);
+    }
+    return macro;
+}
+
+static void explain_build_failure(cl_program program, cl_int status, struct error *error) {
+    size_t size = 0;
+    clGetProgramBuildInfo(program, opencl.device, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
+    char *log = allocate(size + 1, 1);
+    clGetProgramBuildInfo(program, opencl.device, CL_PROGRAM_BUILD_LOG, size, log, NULL);
+    compiler_failure(error, log[0] ? log : "the OpenCL compiler gave no message");
+    if (status != CL_BUILD_PROGRAM_FAILURE && !log[0]) {
+        opencl_succeeded(status, "clBuildProgram", error);
+    }
+    free(log);
+}
+
+cl_program opencl_build(const char *text, const char *options, struct error *error) {
+    cl_int status;
+    cl_program program = clCreateProgramWithSource(opencl.context, 1, &text, NULL, &status);
+    if (!opencl_succeeded(status, "clCreateProgramWithSource", error)) {
+        return NULL;
+    }
+    status = clBuildProgram(program, 1, &opencl.device, options, NULL, NULL);
+    if (status != CL_SUCCESS) {
+        explain_build_failure(program, status, error);
+        clReleaseProgram(program);
+        return NULL;
+    }
+    return program;
+}
+
+static bool find_entry(struct device_kernel *compiled, const struct kernel *kernel,
+                       struct error *error) {
+    const char *entry = kernel->recipe.entry;
+    cl_int status = CL_SUCCESS;
+    cl_uint count = 0;
+    if (entry) {
+        compiled->kernel = clCreateKernel(compiled->program, entry, &status);
+        return status == CL_SUCCESS ||
+               fail_as(FAILURE_SOURCE, error, "%s has no kernel named '%s'", kernel->path, entry);
+    }
+    clCreateKernelsInProgram(compiled->program, 0, NULL, &count);
+    return count == 1 ? OPENCL_CALL(error, clCreateKernelsInProgram, compiled->program, 1,
+                                    &compiled->kernel, NULL)
+                      : fail_as(FAILURE_SOURCE, error, "%s has %u kernels; name one with `entry`",
+                                kernel->path, count);
+}
+
+static bool read_limits(struct device_kernel *compiled, struct error *error) {
+    cl_ulong available = opencl_number(opencl.device, CL_DEVICE_LOCAL_MEM_SIZE);
+    return OPENCL_CALL(error, clGetKernelInfo, compiled->kernel, CL_KERNEL_NUM_ARGS,
+                       sizeof compiled->argument_count, &compiled->argument_count, NULL) &&
+           OPENCL_CALL(error, clGetKernelWorkGroupInfo, compiled->kernel, opencl.device,
+                       CL_KERNEL_WORK_GROUP_SIZE, sizeof compiled->max_threads,
+                       &compiled->max_threads, NULL) &&
+           OPENCL_CALL(error, clGetKernelWorkGroupInfo, compiled->kernel, opencl.device,
+                       CL_KERNEL_LOCAL_MEM_SIZE, sizeof compiled->shared_bytes,
+                       &compiled->shared_bytes, NULL) &&
+           (compiled->shared_bytes <= available ||
+            unsupported(error, "needs %s of shared memory; the device has %s",
+                        bytes_text((int64_t)compiled->shared_bytes).text,
+                        bytes_text((int64_t)available).text));
+}
+
+struct device_kernel *device_compile(const struct kernel *kernel, const char *macros,
+                                     struct error *error) {
+    char *source = kernel_source(kernel);
+    struct device_kernel compiled = {0};
+    if (source_is_portable(source)) {
+        char *text = source_for_compiler(source, kernel->path, macros);
+        compiled.program = opencl_build(text, "", error);
+        free(text);
+    } else {
+        (void)unsupported(error, "plain CUDA needs the CUDA back end; source that includes "
+                                 "\"" PORTABLE_HEADER "\" runs here too");
+    }
+    free(source);
+    if (compiled.program && find_entry(&compiled, kernel, error) && read_limits(&compiled, error)) {
+        return memcpy(allocate(1, sizeof compiled), &compiled, sizeof compiled);
+    }
+    if (compiled.kernel) {
+        clReleaseKernel(compiled.kernel);
+    }
+    if (compiled.program) {
+        clReleaseProgram(compiled.program);
+    }
+    return NULL;
+}
+
+/* OpenCL 1.0 does not tell a parameter's type, but refuses a value of the wrong size. */
+static bool set_integer(cl_kernel kernel, cl_uint index, int64_t value, struct error *error) {
+    if (clSetKernelArg(kernel, index, sizeof value, &value) == CL_SUCCESS) {
+        return true;
+    }
+    int32_t narrow;
+    return narrow_argument(value, index, &narrow, error) &&
+           (clSetKernelArg(kernel, index, sizeof narrow, &narrow) == CL_SUCCESS ||
+            fail_as(FAILURE_SOURCE, error, "argument %u is no 32- or 64-bit integer", index + 1));
+}
+
+static bool set_arguments(const struct device_kernel *kernel, const struct launch_shape *shape,
+                          const struct region operands[OPERAND_COUNT], struct error *error) {
+    bool ok = arguments_match(kernel->argument_count, shape, error);
+    for (cl_uint i = 0; ok && i < kernel->argument_count; i++) {
+        const struct launch_argument *argument = &shape->arguments[i];
+        if (argument->operand == OPERAND_NONE) {
+            ok = set_integer(kernel->kernel, i, argument->value, error);
+        } else {
+            cl_mem view = opencl_view(operands[argument->operand], error);
+            ok = view && (clSetKernelArg(kernel->kernel, i, sizeof(cl_mem), &view) == CL_SUCCESS ||
+                          fail_as(FAILURE_SOURCE, error, "argument %u is no pointer", i + 1));
+        }
+    }
+    return ok;
+}
+
+static bool fold_grid(const struct launch_shape *shape, int64_t groups[2], struct error *error) {
+    groups[0] = shape->grid[0];
+    groups[1] = shape->grid[1];
+    if (shape->grid[2] > 1 || shape->shared_bytes > 0) {
+        return unsupported(error, "a third grid axis and dynamic shared memory need CUDA");
+    }
+    if (groups[0] > MAX_GROUPS * MAX_GROUPS / groups[1]) {
+        return unsupported(error, "needs more than 65535 x 65535 blocks");
+    }
+    if (is_folded(shape)) {
+        int64_t total = groups[0] * groups[1];
+        groups[1] = (total + MAX_GROUPS - 1) / MAX_GROUPS;
+        groups[0] = (total + groups[1] - 1) / groups[1];
+    }
+    return true;
+}
+
+bool device_launch(struct device_kernel *kernel, const struct launch_shape *shape,
+                   const struct region operands[OPERAND_COUNT], struct error *error) {
+    int64_t groups[2];
+    if (!fold_grid(shape, groups, error) || !set_arguments(kernel, shape, operands, error)) {
+        return false;
+    }
+    size_t local[] = {(size_t)shape->block[0], (size_t)shape->block[1], (size_t)shape->block[2]};
+    size_t global[] = {local[0] * (size_t)groups[0], local[1] * (size_t)groups[1], local[2]};
+    cl_int status = clEnqueueNDRangeKernel(opencl.queue, kernel->kernel, local[2] > 1 ? 3 : 2, NULL,
+                                           global, local, 0, NULL, opencl.next_event);
+    /* NVIDIA's driver reports a limit of 256 for kernels that run with more, so it is not asked
+     * until a launch has failed. */
+    size_t threads = local[0] * local[1] * local[2];
+    if (status != CL_SUCCESS && threads > kernel->max_threads && device_finish(error)) {
+        return unsupported(error, "needs %zu threads a block; this kernel may have %zu here",
+                           threads, kernel->max_threads);
+    }
+    return opencl_succeeded(status, "clEnqueueNDRangeKernel", error);
+}
+
+void device_resources(struct device_kernel *kernel, const struct launch_shape *shape,
+                      struct result_record *result) {
+    (void)shape;
+    result->shared_bytes = (int64_t)kernel->shared_bytes;
+    cl_ulong private_bytes;
+    if (clGetKernelWorkGroupInfo(kernel->kernel, opencl.device, KERNEL_PRIVATE_MEM_SIZE,
+                                 sizeof private_bytes, &private_bytes, NULL) == CL_SUCCESS) {
+        result->spill_bytes = (int64_t)private_bytes;
+    }
+}
+
+void device_dump(struct device_kernel *kernel, const struct code_sink *sink) {
+    size_t size = 0;
+    clGetProgramInfo(kernel->program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL);
+    char *binary = allocate(size + 1, 1);
+    if (size > 0 && clGetProgramInfo(kernel->program, CL_PROGRAM_BINARIES, sizeof binary, &binary,
+                                     NULL) == CL_SUCCESS) {
+        /* NVIDIA's "binary" is PTX. */
+        bool is_ptx = strncmp(binary, "//", 2) == 0;
+        sink->save(sink->context, is_ptx ? "opencl.ptx" : "opencl.bin", binary,
+                   is_ptx ? strlen(binary) : size);
+    }
+    free(binary);
+}

@@ -1,0 +1,106 @@
+/* A matmul's whole trip as a first program would make it, from pageable host memory to the device
+ * and back, with the host's clock read only once each phase is really over. */
+#include "src/worker/trial.h"
+
+#include "common/clock.h"
+#include "src/measure/statistics.h"
+
+enum { ALLOC, UPLOAD, LAUNCH, KERNEL, DOWNLOAD, PHASES };
+enum { TRIPS = 3 };
+
+static bool allocate_operands(struct operands *operands, struct error *error) {
+    for (int i = 0; i < OPERAND_COUNT; i++) {
+        /* Whole words, as in the arena. */
+        operands->regions[i].buffer =
+            device_allocate((operands->regions[i].bytes + 3) / 4 * 4, error);
+        if (!operands->regions[i].buffer) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool run_phase(const struct step *step, int phase, struct operands *operands,
+                      char *const host[OPERAND_COUNT]) {
+    const struct region *regions = operands->regions;
+    struct error *error = step->error;
+    switch (phase) {
+    case ALLOC:
+        return allocate_operands(operands, error);
+    case UPLOAD:
+        return device_upload(regions[OPERAND_A], host[OPERAND_A], error) &&
+               device_upload(regions[OPERAND_B], host[OPERAND_B], error) && device_finish(error);
+    case LAUNCH:
+        return step->trial->routine.queue(&step->trial->routine, operands, error);
+    case KERNEL:
+        return device_finish(error);
+    default:
+        return device_download(host[OPERAND_OUTPUT], regions[OPERAND_OUTPUT], error) &&
+               device_finish(error);
+    }
+}
+
+static bool make_trip(const struct step *step, char *const host[OPERAND_COUNT],
+                      double seconds[PHASES][TRIPS], int trip) {
+    struct operands operands = {.workspace = step->session->arena.operands.workspace};
+    for (int i = 0; i < OPERAND_COUNT; i++) {
+        operands.regions[i].bytes = (size_t)step->trial->bytes[i];
+    }
+    bool ok = true;
+    for (int phase = 0; ok && phase < PHASES; phase++) {
+        double start = clock_seconds();
+        ok = run_phase(step, phase, &operands, host);
+        seconds[phase][trip] = clock_seconds() - start;
+        step->result->sampling_time += seconds[phase][trip];
+    }
+    for (int i = 0; i < OPERAND_COUNT; i++) {
+        if (operands.regions[i].buffer) {
+            device_release(operands.regions[i].buffer);
+        }
+    }
+    return ok && trial_finish(step);
+}
+
+/* The host gets the inputs, and the output's poison, from the arena. */
+static bool stage_on_host(const struct step *step, char *host[OPERAND_COUNT]) {
+    struct arena *arena = &step->session->arena;
+    const int64_t *bytes = step->trial->bytes;
+    size_t total = (size_t)(bytes[OPERAND_OUTPUT] + bytes[OPERAND_A] + bytes[OPERAND_B]);
+    struct host_buffer *buffer = arena_host(arena, false, total, step->error);
+    if (!buffer || !trial_arm(step, DATA_TIMED)) {
+        return false;
+    }
+    buffer->holds_source_bytes = 0;
+    char *next = buffer->memory.bytes;
+    for (int i = 0; i < OPERAND_COUNT; next += bytes[i++]) {
+        host[i] = next;
+        if (!device_download(next, arena->operands.regions[i], step->error)) {
+            return false;
+        }
+    }
+    return trial_finish(step);
+}
+
+bool step_phases(const struct step *step) {
+    device_timer_rest();
+    char *host[OPERAND_COUNT];
+    double seconds[PHASES][TRIPS];
+    bool ok = stage_on_host(step, host);
+    for (int trip = 0; ok && trip < TRIPS; trip++) {
+        ok = make_trip(step, host, seconds, trip);
+    }
+    /* What reached the host goes back to the arena, to be checked like any other output. */
+    if (!ok ||
+        !device_upload(step->session->arena.operands.regions[OPERAND_OUTPUT], host[OPERAND_OUTPUT],
+                       step->error) ||
+        !trial_verify(step, DATA_TIMED)) {
+        return fail_within(step->error, "phases");
+    }
+    struct result_record *result = step->result;
+    result->phase_alloc = median_of(seconds[ALLOC], TRIPS);
+    result->phase_upload = median_of(seconds[UPLOAD], TRIPS);
+    result->phase_launch = median_of(seconds[LAUNCH], TRIPS);
+    result->phase_kernel = median_of(seconds[KERNEL], TRIPS);
+    result->phase_download = median_of(seconds[DOWNLOAD], TRIPS);
+    return true;
+}

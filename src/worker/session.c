@@ -1,0 +1,215 @@
+#include "src/worker/trial.h"
+
+#include "common/clock.h"
+#include "common/text.h"
+#include "src/measure/sampling.h"
+#include "src/nvidia/telemetry.h"
+
+#include <pthread.h>
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+
+static void *open_telemetry(void *device) {
+    telemetry_open(device);
+    return NULL;
+}
+
+bool session_open(struct session *session, const struct device_record *device, int64_t seed,
+                  bool guarded, struct error *error) {
+    struct target *target = &session->target;
+    record_copy(&device_table, &target->device, device);
+    /* NVML and the timer each take a while to start, and set different columns. */
+    pthread_t thread;
+    bool threaded = pthread_create(&thread, NULL, open_telemetry, &target->device) == 0;
+    bool ok = device_open(&target->device, &target->limits, error) &&
+              arena_start(&session->arena, target, (uint64_t)seed, guarded, error);
+    if (threaded) {
+        pthread_join(thread, NULL);
+    } else {
+        telemetry_open(&target->device);
+    }
+    return ok;
+}
+
+bool session_declare(struct session *session, const struct source_record *source,
+                     struct error *error) {
+    const char *field;
+    struct kernel *kernel = user_kernel_create(source, &field, error);
+    if (kernel) {
+        session->own_kernels =
+            reallocate(session->own_kernels, session->own_kernel_count + 1, sizeof(void *));
+        session->own_kernels[session->own_kernel_count++] = kernel;
+    }
+    return kernel != NULL;
+}
+
+static bool parse_id(const struct session *session, const char *id, struct kernel_case *the_case,
+                     struct error *error) {
+    const char *brackets = strchrnul(id, '[');
+    char *name = text_format("%.*s", (int)(brackets - id), id);
+    const struct kernel *kernel = kernel_find(name);
+    for (size_t i = 0; !kernel && i < session->own_kernel_count; i++) {
+        kernel = text_equal(session->own_kernels[i]->name, name) ? session->own_kernels[i] : NULL;
+    }
+    bool ok = kernel ? case_parse(kernel, brackets, the_case, error)
+                     : fail(error, "unknown kernel '%s'", name);
+    free(name);
+    return ok;
+}
+
+static void free_trial(void *item) {
+    struct trial *trial = item;
+    routine_release(&trial->routine);
+    free(trial->subject.reference);
+    free(trial->id);
+    free(trial);
+}
+
+static int compare_trials(const void *a, const void *b) {
+    return strcmp(((const struct trial *)a)->id, ((const struct trial *)b)->id);
+}
+
+/* Reads the id, and finds the routines if the case fits the device. */
+static bool define_trial(const struct step *step, struct routines *routines) {
+    struct session *session = step->session;
+    struct trial *trial = step->trial;
+    struct kernel_case *the_case = &trial->subject.the_case;
+    struct launch_shape shape;
+    if (!parse_id(session, trial->id, the_case, step->error) ||
+        !case_launch_shape(the_case, session->target.device.sm_count, &shape, step->error)) {
+        return false;
+    }
+    enum family family = the_case->kernel->family;
+    /* A kernel that moves nothing is a copy of no words: it must leave the guard zones alone. */
+    trial->check = family == FAMILY_MATMUL     ? &matmul_check
+                   : family == FAMILY_TRANSFER ? &transfer_check
+                                               : &copy_check;
+    trial->subject.src_offset = shape.src_offset;
+    case_operand_bytes(the_case, trial->bytes);
+    trial->bytes[OPERAND_A] += 4 * shape.src_offset;
+    return arena_fits(&session->arena, trial->bytes, step->error) &&
+           routines_find(&session->target, the_case, routines, step->error) && trial_finish(step);
+}
+
+static void release_routines(struct routines *routines) {
+    for (size_t i = 0; i < routines->count; i++) {
+        routine_release(&routines->items[i]);
+    }
+}
+
+static void save_code(void *context, const char *suffix, const void *bytes, size_t size) {
+    const struct step *step = context;
+    const struct trial *trial = step->trial;
+    char *macros = case_macros(&trial->subject.the_case);
+    const char *detail = trial->routine.variant[0] ? trial->routine.variant : macros;
+    char *name = text_format("%s%s%s.%s", trial->subject.the_case.kernel->name,
+                             detail[0] ? "-" : "", detail, suffix);
+    for (char *separator; (separator = strpbrk(name, ";/ "));) {
+        *separator = '-';
+    }
+    step->session->listener.file(name, bytes, size);
+    free(name);
+    free(macros);
+}
+
+static bool prepare_trial(struct step *step) {
+    struct routines routines = {0};
+    bool ok = define_trial(step, &routines) && search_routines(step, &routines);
+    release_routines(&routines);
+    const struct routine *routine = &step->trial->routine;
+    LABEL_SET(step->result->variant, routine->variant);
+    if (ok && routine->kernel && step->visit->dump == 1 && step->session->listener.file) {
+        device_dump(routine->kernel, &(struct code_sink){save_code, step});
+    }
+    ok = ok && trial_prove(step);
+    if (routine->kernel) {
+        device_resources(routine->kernel, &routine->shape, step->result);
+    }
+    return ok;
+}
+
+static bool find_trial(struct step *step) {
+    struct session *session = step->session;
+    if (session->bench != step->visit->bench) {
+        session->bench = step->visit->bench;
+        tdestroy(session->trials, free_trial);
+        session->trials = NULL;
+        arena_release_host(&session->arena);
+    }
+    struct trial *trial = allocate(1, sizeof *trial);
+    trial->id = text_duplicate(step->visit->id);
+    struct trial **known = tfind(trial, &session->trials, compare_trials);
+    step->trial = known ? *known : trial;
+    bool ok = known || prepare_trial(step);
+    if (known || !ok) {
+        free_trial(trial);
+    } else {
+        tsearch(trial, &session->trials, compare_trials);
+    }
+    return ok;
+}
+
+static bool run_step(const struct step *step) {
+    const char *name = step->visit->step;
+    if (text_equal(name, STEP_ROUND)) {
+        return step_round(step);
+    }
+    if (text_equal(name, STEP_SOAK)) {
+        return step_soak(step);
+    }
+    return text_equal(name, STEP_PHASES) ? step_phases(step)
+                                         : fail(step->error, "unknown step '%s'", name);
+}
+
+static void start_result(struct result_record *result) {
+    result_start(result);
+    result->check_time = result->sampling_time = 0;
+}
+
+static void record_failure(const struct step *step) {
+    static const char *const statuses[] = {[FAILURE_ERROR] = STATUS_ERROR,
+                                           [FAILURE_SOURCE] = STATUS_ERROR,
+                                           [FAILURE_UNSUPPORTED] = STATUS_SKIPPED,
+                                           [FAILURE_WRONG] = STATUS_WRONG};
+    LABEL_SET(step->result->status, statuses[step->error->failure]);
+    text_replace(&step->result->message, step->error->text);
+    if (step->error->failure == FAILURE_WRONG) {
+        telemetry_read(step->result);
+    }
+    arena_forget(&step->session->arena);
+}
+
+void session_visit(struct session *session, const struct visit_record *visit,
+                   struct result_record *result) {
+    double start = clock_seconds();
+    struct error error;
+    struct step step = {session, NULL, visit, result, &error};
+    start_result(result);
+    if (!find_trial(&step) || !run_step(&step)) {
+        record_failure(&step);
+    }
+    result->setup_time = clock_seconds() - start - result->check_time - result->sampling_time;
+}
+
+void session_check(struct session *session, const char *id, struct result_record *result) {
+    struct trial trial = {.id = text_duplicate(id)};
+    struct visit_record visit = {0};
+    struct error error;
+    struct step step = {session, &trial, &visit, result, &error};
+    struct routines routines = {0};
+    start_result(result);
+    bool ok = define_trial(&step, &routines);
+    for (size_t i = 0; ok && i < routines.count; i++) {
+        trial.routine = routines.items[i];
+        ok = trial_prove(&step) ||
+             (trial.routine.variant[0] && fail_within(&error, "%s", trial.routine.variant));
+    }
+    LABEL_SET(result->status, STATUS_OK);
+    if (!ok) {
+        record_failure(&step);
+    }
+    release_routines(&routines);
+    free(trial.subject.reference);
+    free(trial.id);
+}

@@ -1,0 +1,38 @@
+/* One open device and the cases that it has met. Both the rank's server and the by-hand mode drive
+ * a session through visits. A session lasts as long as the process. */
+#ifndef SRC_WORKER_SESSION_H
+#define SRC_WORKER_SESSION_H
+
+#include "common/protocol.h"
+#include "kernels/check/family.h"
+
+/* Either function may be NULL. */
+struct listener {
+    void (*progress)(void);
+    void (*file)(const char *name, const void *bytes, size_t size);
+};
+
+struct session {
+    struct target target;
+    struct arena arena;
+    struct listener listener;
+    struct kernel **own_kernels;
+    size_t own_kernel_count;
+    int64_t bench;
+    void *trials; /* a tsearch tree of the bench's cases, by id */
+};
+
+/* `device` is a record from device_list. See arena_start for `guarded`. */
+bool session_open(struct session *session, const struct device_record *device, int64_t seed,
+                  bool guarded, struct error *error);
+bool session_declare(struct session *session, const struct source_record *source,
+                     struct error *error);
+
+/* Does one step of a case, and fills in an uninitialised result, which the caller frees. */
+void session_visit(struct session *session, const struct visit_record *visit,
+                   struct result_record *result);
+
+/* Launches and checks every routine of a case, not just the fastest, and times none. */
+void session_check(struct session *session, const char *id, struct result_record *result);
+
+#endif

@@ -1,0 +1,71 @@
+#include "src/worker/trial.h"
+
+#include "common/clock.h"
+
+bool trial_finish(const struct step *step) {
+    if (!device_finish(step->error)) {
+        return false;
+    }
+    if (step->session->listener.progress) {
+        step->session->listener.progress();
+    }
+    return true;
+}
+
+bool trial_arm(const struct step *step, enum data data) {
+    struct trial *trial = step->trial;
+    struct arena *arena = &step->session->arena;
+    return arena_place(arena, trial->bytes, trial->routine.workspace_bytes, step->visit->round,
+                       step->error) &&
+           trial->check->arm(arena, &trial->subject, data, step->error) && trial_finish(step);
+}
+
+bool trial_queue(const struct step *step) {
+    const struct routine *routine = &step->trial->routine;
+    return routine->queue(routine, &step->session->arena.operands, step->error);
+}
+
+bool trial_verify(const struct step *step, enum data data) {
+    double start = clock_seconds();
+    bool ok = step->trial->check->verify(&step->session->arena, &step->trial->subject, data,
+                                         step->result, step->error);
+    step->result->check_time += clock_seconds() - start;
+    return ok;
+}
+
+static bool prove_with(const struct step *step, enum data data) {
+    if (!trial_arm(step, data)) {
+        return false;
+    }
+    double start = clock_seconds();
+    if (!trial_queue(step) || !trial_finish(step)) {
+        return false;
+    }
+    step->trial->launch_seconds = clock_seconds() - start;
+    step->result->check_time += step->trial->launch_seconds;
+    return trial_verify(step, data);
+}
+
+bool trial_prove(const struct step *step) {
+    return (!step->trial->check->has_exact_data || prove_with(step, DATA_EXACT)) &&
+           prove_with(step, DATA_TIMED);
+}
+
+static bool evict_if_cold(void *context, struct error *error) {
+    const struct step *step = context;
+    return !step->trial->subject.the_case.cold || words_evict(&step->session->arena, error);
+}
+
+static bool queue_sample(void *context, struct error *error) {
+    (void)error;
+    return trial_queue(context);
+}
+
+bool trial_time(const struct step *step, size_t count, struct timing *timing) {
+    struct step context = *step;
+    struct timed_work work = {step->trial->routine.kind, evict_if_cold, queue_sample, &context};
+    /* The first eviction allocates its buffer, which must not happen behind a timer's gate. */
+    bool can_evict = step->session->arena.slots[SLOT_EVICT].holds[0];
+    return (can_evict || evict_if_cold(&context, step->error)) &&
+           device_time(&work, step->visit->timer, count, timing, step->error) && trial_finish(step);
+}
