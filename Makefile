@@ -8,7 +8,7 @@ BUILD ?= build
 
 include mk/config.mk
 include mk/host.mk
--include mk/workers.mk
+include mk/workers.mk
 include mk/test.mk
 
 .PHONY: all clean

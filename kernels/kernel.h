@@ -68,6 +68,8 @@ void parameter_print(const struct parameter *parameter, int64_t value, struct bu
 char *kernel_source(const struct kernel *kernel);
 /* The text of a file under kernels/ that the build embedded, or NULL. */
 const char *embedded_text(const char *path);
+/* The end of the comment, string or character that starts here, or `text` if none does. */
+const char *source_after_comment_or_literal(const char *text);
 /* The code alone, with each run of white space as one space, or as the newline that ends a
  * directive. The caller frees it. */
 char *source_without_comments(const char *text);

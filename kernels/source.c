@@ -54,6 +54,10 @@ static const char *after_literal(const char *text) {
     return *text == quote ? text + 1 : text;
 }
 
+const char *source_after_comment_or_literal(const char *text) {
+    return *text == '"' || *text == '\'' ? after_literal(text) : after_comment(text);
+}
+
 char *source_without_comments(const char *text) {
     struct buffer out = {0};
     buffer_clear(&out);

@@ -43,6 +43,20 @@ static bool set_family(struct user_kernel *user, struct error *error) {
     return true;
 }
 
+/* A plain #define in the source would win over the job's value, and every case of a sweep would
+ * quietly measure the same kernel. */
+static bool overrides_macro(const char *source, const char *name) {
+    char *code = source_without_comments(source);
+    char *define = text_format("define %s ", name), *guard = text_format("ifndef %s\n", name);
+    char *test = text_format("defined(%s)", name);
+    bool overrides = strstr(code, define) && !strstr(code, guard) && !strstr(code, test);
+    free(test);
+    free(guard);
+    free(define);
+    free(code);
+    return overrides;
+}
+
 static bool add_parameter(struct user_kernel *user, size_t index, char *name, struct error *error) {
     if (index == MAX_OWN_PARAMETERS) {
         return fail(error, "a kernel has at most %d", MAX_OWN_PARAMETERS);
@@ -59,6 +73,10 @@ static bool add_parameter(struct user_kernel *user, size_t index, char *name, st
     }
     if (words_contain(reserved, name) || kernel_parameter_index(&user->kernel, name) >= 0) {
         return fail(error, "the name '%s' is taken; choose another", name);
+    }
+    if (overrides_macro(user->kernel.text, name)) {
+        return fail(error, "%s defines %s itself; put that #define inside #ifndef %s ... #endif",
+                    user->kernel.path, name, name);
     }
     struct parameter *parameter = &user->parameters[index];
     LABEL_SET(user->names[index], name);

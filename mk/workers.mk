@@ -20,7 +20,7 @@ $(BUILD)/gpucampaign-worker-opencl: $(WORKER_OBJECTS) \
 		$(call objects_of,$(wildcard src/opencl/*.c)) $(BUILD)/libcore.a
 	$(call say,LINK,$@) $(CC) $(LINK_FLAGS) $^ $(OPENCL_LIBS) -ldl -lm -o $@
 
--include mk/cuda.mk
+include mk/cuda.mk
 
 .PHONY: workers
 workers: $(WORKERS)

@@ -12,9 +12,9 @@ struct library_symbol {
     bool optional; /* it stays NULL if the library lacks it */
 };
 
-/* Looks where the loader does, then in `folder` unless that is NULL. A library that is absent or
- * lacks a symbol is FAILURE_UNSUPPORTED. It stays loaded. */
-bool library_load(const char *file, const char *folder, const struct library_symbol *symbols,
+/* Looks where the loader does, then in `folders`, a list joined by ":" or NULL. A library that is
+ * absent or lacks a symbol is FAILURE_UNSUPPORTED. It stays loaded. */
+bool library_load(const char *file, const char *folders, const struct library_symbol *symbols,
                   size_t count, struct error *error);
 
 #endif

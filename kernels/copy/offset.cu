@@ -14,8 +14,7 @@ KERNEL void copy_offset(GLOBAL float *dst, GLOBAL const float *src, size_arg cou
     UNROLL
     for (u32 pass = 0; pass < SPAN / BLOCK + REALIGN; pass++) {
         const u32 i = pass * BLOCK + THREAD_X;
-        const bool wanted =
-            (pass < SPAN / BLOCK || THREAD_X < surplus) && from + i < (index_t)(count + offset);
+        const bool wanted = i < SPAN + surplus && from + i < (index_t)(count + offset);
         span[i] = wanted ? src[from + i] : 0.0f;
     }
     BARRIER();

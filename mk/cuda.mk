@@ -1,0 +1,79 @@
+# A worker for each toolkit in CUDA_HOMES, named after its major version.
+
+ifeq ($(origin CUDA_HOMES),undefined)
+CUDA_HOMES := $(patsubst %/bin/nvcc,%,$(firstword \
+	$(wildcard $(CUDA_HOME)/bin/nvcc) $(shell command -v nvcc) $(wildcard /usr/local/cuda/bin/nvcc)))
+endif
+# In rising order. Each toolkit compiles those that it knows, and PTX for the oldest of them.
+CUDA_ARCHS ?= 61 75 80 86 89 90 100 120
+NVCCFLAGS ?= -O3
+
+CUDA_C_SOURCES := $(filter-out src/cuda/prebuild.c,$(wildcard src/cuda/*.c))
+CUDA_CU_SOURCES := src/cuda/gate.cu $(wildcard kernels/*/tuned/*.cu)
+
+comma := ,
+at_least = $(shell for arch in $(2); do [ $$arch -lt $(1) ] || echo $$arch; done)
+code_for = $(foreach arch,$(1),-gencode=arch=compute_$(arch)$(comma)code=sm_$(arch)) \
+	-gencode=arch=compute_$(firstword $(1))$(comma)code=compute_$(firstword $(1))
+# $(call gencode,FILE,ARCHS): a name ending in _sm75, _sm80 or _sm90a gives the oldest that fits.
+gencode = $(call code_for,$(or \
+	$(if $(filter %_sm90a.cu,$(1)),90a), \
+	$(if $(filter %_sm80.cu,$(1)),$(or $(call at_least,80,$(2)),80)), \
+	$(if $(filter %_sm75.cu,$(1)),$(or $(call at_least,75,$(2)),75)),$(2)))
+
+$(BUILD)/prebuild: $(call objects_of,src/cuda/prebuild.c) $(BUILD)/libcore.a
+	$(call say,LINK,$@) $(CC) $(LINK_FLAGS) $^ -lm -o $@
+
+# Rewritten only when it changes, because compiling it is slow.
+$(BUILD)/portable.cu: $(BUILD)/prebuild
+	@$< >$@.new && if cmp -s $@.new $@; then rm $@.new; else mv $@.new $@; fi
+
+# $(call cuda_worker,NAME,HOME,INCLUDE_FOLDER,LIBRARY_FOLDER,ARCHS)
+define cuda_worker
+WORKERS += $(BUILD)/gpucampaign-worker-$(1)
+CUDA_WORKERS += $(1)
+$(1)_NVCC = $(2)/bin/nvcc -std=c++17 -I. -Ikernels -Wno-deprecated-gpu-targets \
+	-Xfatbin=-compress=false $$(NVCCFLAGS)
+$(1)_CFLAGS := $(addprefix -isystem ,$(filter-out /usr/include,$(3)) $(wildcard $(2)/extras/CUPTI/include)) \
+	-DCUDA_OLDEST_ARCH=$(firstword $(5)) -DCUDA_INCLUDE_FOLDER='"$(3)"' \
+	-DCUDA_LIBRARY_FOLDERS='"$(4):$(2)/extras/CUPTI/lib64"'
+$(1)_LIBS := $(4)/libcudart_static.a -lstdc++ -ldl -lrt -lm
+$(1)_OBJECTS := $$(patsubst %,$(BUILD)/obj/$(1)/%.o,$$(CUDA_C_SOURCES) $$(CUDA_CU_SOURCES) portable probe)
+
+$(BUILD)/obj/$(1)/%.c.o: %.c
+	$$(call say,CC,$$< ($(1))) $$(COMPILE_C) $$($(1)_CFLAGS) -c $$< -o $$@
+
+$(BUILD)/obj/$(1)/%.cu.o: %.cu
+	$$(call say,NVCC,$$< ($(1))) $$($(1)_NVCC) $$(call gencode,$$<,$(5)) -MMD -MP -c $$< -o $$@
+
+$(BUILD)/obj/$(1)/portable.o: $(BUILD)/portable.cu
+	$$(call say,NVCC,portable kernels ($(1))) $$($(1)_NVCC) $$(call code_for,$(5)) -MMD -MP -c $$< -o $$@
+
+$(BUILD)/obj/$(1)/probe.fatbin: src/cuda/probe.cu
+	$$(call say,NVCC,$$< ($(1))) $$($(1)_NVCC) $$(call code_for,$(5)) -fatbin $$< -o $$@
+
+$(BUILD)/obj/$(1)/probe.o: $(BUILD)/obj/$(1)/probe.fatbin
+	@{ echo 'const unsigned long long probe_fatbin[] = {'; \
+		od -An -v -tx8 $$< | sed 's/[0-9a-f]\{16\}/0x&,/g'; echo '};'; } | $$(CC) -x c -c - -o $$@
+
+$(BUILD)/gpucampaign-worker-$(1): $$(WORKER_OBJECTS) $$($(1)_OBJECTS) $(BUILD)/libcore.a
+	$$(call say,LINK,$$@) $$(CC) $$(LINK_FLAGS) $$^ $$($(1)_LIBS) -o $$@
+endef
+
+# $(call consider_toolkit,HOME,what scripts/cuda-toolkit says of it)
+define consider_toolkit
+ifeq ($(firstword $(2)),no)
+LEFT_OUT += '$(1): $(wordlist 2,99,$(2))'
+else ifneq ($(filter cuda$(firstword $(2)),$(CUDA_WORKERS)),)
+LEFT_OUT += '$(1): CUDA_HOMES already names a CUDA $(firstword $(2))'
+else
+$(call cuda_worker,cuda$(firstword $(2)),$(1),$(word 2,$(2)),$(word 3,$(2)),$(wordlist 4,99,$(2)))
+endif
+endef
+
+CUDA_WORKERS :=
+$(foreach home,$(CUDA_HOMES),\
+	$(eval $(call consider_toolkit,$(home),$(shell scripts/cuda-toolkit $(home) $(CUDA_ARCHS)))))
+ifeq ($(strip $(CUDA_HOMES)),)
+LEFT_OUT += 'CUDA: no toolkit was found or named (put nvcc on PATH, or set CUDA_HOMES)'
+endif

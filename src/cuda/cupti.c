@@ -1,0 +1,168 @@
+#include "src/cuda/cupti.h"
+
+#include "common/memory.h"
+#include "src/cuda/cuda.h"
+
+#if __has_include(<cupti.h>)
+
+#include <cupti.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { BUFFER_BYTES = 128 << 10, MAX_RECORDS = 4096 };
+
+/* KERNEL runs kernels one at a time and unchanged. CONCURRENT_KERNEL would add code to them. */
+static const CUpti_ActivityKind kinds[] = {CUPTI_ACTIVITY_KIND_KERNEL, CUPTI_ACTIVITY_KIND_MEMCPY,
+                                           CUPTI_ACTIVITY_KIND_MEMSET};
+
+#define CUPTI_FUNCTIONS(X)            \
+    X(cuptiActivityRegisterCallbacks) \
+    X(cuptiActivityEnable)            \
+    X(cuptiActivityDisable) X(cuptiActivityFlushAll) X(cuptiActivityGetNextRecord)
+
+static struct {
+#define X(symbol) __typeof__(symbol) *symbol;
+    CUPTI_FUNCTIONS(X)
+#undef X
+    bool enabled;
+} cupti;
+
+struct span {
+    uint64_t start, end;
+};
+
+/* CUPTI may deliver from a thread of its own. */
+static struct {
+    pthread_mutex_t lock;
+    struct span spans[MAX_RECORDS];
+    size_t count;
+} records = {.lock = PTHREAD_MUTEX_INITIALIZER};
+
+static void CUPTIAPI lend_buffer(uint8_t **buffer, size_t *size, size_t *max_records) {
+    *buffer = allocate(BUFFER_BYTES, 1);
+    *size = BUFFER_BYTES;
+    *max_records = 0;
+}
+
+/* Later versions of these structs only add fields at the end. */
+static bool read_span(const CUpti_Activity *record, struct span *span) {
+    if (record->kind == CUPTI_ACTIVITY_KIND_KERNEL) {
+        const CUpti_ActivityKernel9 *kernel = (const CUpti_ActivityKernel9 *)record;
+        *span = (struct span){kernel->start, kernel->end};
+        return !kernel->name || !strstr(kernel->name, "check_evict17gpucampaign_evict");
+    }
+    if (record->kind == CUPTI_ACTIVITY_KIND_MEMCPY) {
+        const CUpti_ActivityMemcpy5 *copy = (const CUpti_ActivityMemcpy5 *)record;
+        *span = (struct span){copy->start, copy->end};
+        return true;
+    }
+    if (record->kind == CUPTI_ACTIVITY_KIND_MEMSET) {
+        const CUpti_ActivityMemset4 *fill = (const CUpti_ActivityMemset4 *)record;
+        *span = (struct span){fill->start, fill->end};
+        return true;
+    }
+    return false;
+}
+
+static void CUPTIAPI take_buffer(CUcontext context, uint32_t stream, uint8_t *buffer, size_t size,
+                                 size_t valid_bytes) {
+    (void)context, (void)stream, (void)size;
+    pthread_mutex_lock(&records.lock);
+    CUpti_Activity *record = NULL;
+    while (cupti.cuptiActivityGetNextRecord(buffer, valid_bytes, &record) == CUPTI_SUCCESS) {
+        if (records.count < MAX_RECORDS && read_span(record, &records.spans[records.count])) {
+            records.count++;
+        }
+    }
+    pthread_mutex_unlock(&records.lock);
+    free(buffer);
+}
+
+void cupti_pause(void) {
+    for (size_t i = 0; cupti.enabled && i < COUNT_OF(kinds); i++) {
+        cupti.cuptiActivityDisable(kinds[i]);
+    }
+    cupti.enabled = false;
+}
+
+static bool resume(void) {
+    bool ok = true;
+    for (size_t i = 0; !cupti.enabled && i < COUNT_OF(kinds); i++) {
+        ok &= cupti.cuptiActivityEnable(kinds[i]) == CUPTI_SUCCESS;
+    }
+    cupti.enabled = true;
+    return ok;
+}
+
+bool cupti_start(void) {
+    const struct library_symbol symbols[] = {
+#define X(symbol) {#symbol, &cupti.symbol, false},
+        CUPTI_FUNCTIONS(X)
+#undef X
+    };
+    struct error ignored;
+    if (toolkit_library_load("cupti", symbols, COUNT_OF(symbols), &ignored) &&
+        cupti.cuptiActivityRegisterCallbacks(lend_buffer, take_buffer) == CUPTI_SUCCESS &&
+        resume()) {
+        return true;
+    }
+    cupti_pause();
+    return false;
+}
+
+static int compare_spans(const void *a, const void *b) {
+    uint64_t x = ((const struct span *)a)->start, y = ((const struct span *)b)->start;
+    return (x > y) - (x < y);
+}
+
+/* Every sample queues the same commands, so the records divide evenly among them. */
+static bool share_out(enum work_kind kind, size_t count, double *seconds) {
+    size_t each = records.count / count;
+    bool whole = each > 0 && records.count == each * count && records.count < MAX_RECORDS &&
+                 (each == 1 || kind == WORK_MANY_COMMANDS);
+    qsort(records.spans, records.count, sizeof *records.spans, compare_spans);
+    memset(seconds, 0, count * sizeof *seconds);
+    for (size_t i = 0; whole && i < records.count; i++) {
+        const struct span *span = &records.spans[i];
+        whole = span->start > 0 && span->end > span->start;
+        seconds[i / each] += 1e-9 * (double)(span->end - span->start);
+    }
+    return whole;
+}
+
+bool cupti_time(const struct timed_work *work, size_t count, double *seconds, bool *recorded,
+                struct error *error) {
+    /* The records of earlier filling and checking are flushed and dropped. */
+    bool ok = device_finish(error);
+    *recorded = resume() && cupti.cuptiActivityFlushAll(0) == CUPTI_SUCCESS;
+    pthread_mutex_lock(&records.lock);
+    records.count = 0;
+    pthread_mutex_unlock(&records.lock);
+    for (size_t i = 0; ok && i < count; i++) {
+        ok = work->before(work->context, error) && work->queue(work->context, error);
+    }
+    ok = ok && device_finish(error);
+    *recorded = ok && *recorded && cupti.cuptiActivityFlushAll(0) == CUPTI_SUCCESS;
+    pthread_mutex_lock(&records.lock);
+    *recorded = *recorded && share_out(work->kind, count, seconds);
+    pthread_mutex_unlock(&records.lock);
+    return ok;
+}
+
+#else /* The toolkit has no CUPTI, so the worker times with gated events. */
+
+bool cupti_start(void) {
+    return false;
+}
+
+void cupti_pause(void) {}
+
+bool cupti_time(const struct timed_work *work, size_t count, double *seconds, bool *recorded,
+                struct error *error) {
+    (void)work, (void)count, (void)seconds, (void)error;
+    *recorded = false;
+    return true;
+}
+
+#endif

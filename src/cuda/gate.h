@@ -1,0 +1,24 @@
+/* A kernel that holds the stream until the host lets it go, so that what is queued behind it runs
+ * with no launch latency in between. */
+#ifndef SRC_CUDA_GATE_H
+#define SRC_CUDA_GATE_H
+
+#include <cuda_runtime_api.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* In host memory that the device can reach. */
+struct gate {
+    volatile unsigned open;
+    volatile unsigned gave_up; /* the host took too long, as when a launch waits for the gate */
+};
+
+cudaError_t gate_launch(struct gate *gate, cudaStream_t stream);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,184 @@
+/* Loading and launching kernels from source, whether nvcc or NVRTC compiled them. */
+#include "src/cuda/cuda.h"
+
+#include "common/memory.h"
+#include "common/text.h"
+#include "src/compile.h"
+#include "src/cuda/nvrtc.h"
+#include "src/cuda/prebuilt.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+#define MAX_GRID_YZ INT64_C(65535)
+
+/* CUfunction_attribute */
+enum { MAX_THREADS, STATIC_SHARED_BYTES, LOCAL_BYTES = 3, REGISTERS, MAX_DYNAMIC_SHARED_BYTES = 8 };
+
+struct device_kernel {
+    void *function;
+    struct compiled_code code; /* empty for a linked kernel, whose parameters are all 64 bits */
+    bool folds;                /* its source reads a long y axis from z */
+    int max_threads, max_dynamic_shared_bytes;
+};
+
+struct grid_macro device_grid_macro(const struct launch_shape *shape) {
+    (void)shape;
+    return (struct grid_macro){""};
+}
+
+static int attribute(const struct device_kernel *kernel, int which) {
+    int value = 0;
+    driver.cuFuncGetAttribute(&value, which, kernel->function);
+    return value;
+}
+
+static struct device_kernel *keep(struct device_kernel kernel) {
+    kernel.max_threads = attribute(&kernel, MAX_THREADS);
+    kernel.max_dynamic_shared_bytes = attribute(&kernel, MAX_DYNAMIC_SHARED_BYTES);
+    struct device_kernel *kept = allocate(1, sizeof kernel);
+    *kept = kernel;
+    return kept;
+}
+
+struct device_kernel *cuda_linked_kernel(const void *function, struct error *error) {
+    cudaFunction_t handle = NULL;
+    return CUDA_CALL(error, cudaGetFuncBySymbol, &handle, function)
+               ? keep((struct device_kernel){.function = handle, .folds = true})
+               : NULL;
+}
+
+struct device_kernel *device_compile(const struct kernel *kernel, const char *macros,
+                                     struct error *error) {
+    for (const struct prebuilt_kernel *built = prebuilt_kernels; built->name; built++) {
+        if (text_equal(built->name, kernel->name) && text_equal(built->macros, macros)) {
+            return cuda_linked_kernel(built->function, error);
+        }
+    }
+    struct device_kernel compiled = {.folds = kernel->kind != KIND_USER ||
+                                              source_is_portable(kernel->text)};
+    struct compiled_code *code = &compiled.code;
+    void *module = NULL;
+    if (nvrtc_compile(kernel, macros, cuda.capability, code, error) &&
+        DRIVER_CALL(error, cuModuleLoadData, &module,
+                    code->cubin.size ? code->cubin.data : code->ptx.data) &&
+        DRIVER_CALL(error, cuModuleGetFunction, &compiled.function, module, code->entry)) {
+        return keep(compiled);
+    }
+    compiled_code_free(code);
+    return NULL;
+}
+
+union argument_value {
+    void *pointer;
+    int64_t wide;
+    int32_t narrow;
+    float single;
+    double real;
+};
+
+static bool convert(const struct launch_shape *shape, size_t index, enum parameter_kind kind,
+                    const struct region operands[OPERAND_COUNT], union argument_value *value,
+                    struct error *error) {
+    const struct launch_argument *argument = &shape->arguments[index];
+    if (argument->operand != OPERAND_NONE) {
+        value->pointer = region_address(operands[argument->operand]);
+        return kind == TAKES_64_BITS ||
+               fail_as(FAILURE_SOURCE, error, "argument %zu is no pointer; see `args`", index + 1);
+    }
+    if (kind == TAKES_FLOAT) {
+        value->single = (float)argument->value;
+    } else if (kind == TAKES_DOUBLE) {
+        value->real = (double)argument->value;
+    } else {
+        value->wide = argument->value;
+    }
+    return kind != TAKES_32_BITS || narrow_argument(argument->value, index, &value->narrow, error);
+}
+
+static bool fit_grid(const struct device_kernel *kernel, const struct launch_shape *shape,
+                     unsigned grid[3], struct error *error) {
+    int64_t x = shape->grid[0], y = shape->grid[1], z = shape->grid[2];
+    if (kernel->folds && z > 1) {
+        return fail_as(FAILURE_SOURCE, error, "a portable kernel's grid has two axes at most");
+    }
+    if (kernel->folds) {
+        z = (y + MAX_GRID_YZ - 1) / MAX_GRID_YZ;
+        y = (y + z - 1) / z;
+    }
+    if (x > INT32_MAX || y > MAX_GRID_YZ || z > MAX_GRID_YZ) {
+        return unsupported(error,
+                           "a grid of %" PRId64 " x %" PRId64 " x %" PRId64
+                           " blocks exceeds CUDA's 2147483647 x 65535 x 65535",
+                           x, y, z);
+    }
+    grid[0] = (unsigned)x;
+    grid[1] = (unsigned)y;
+    grid[2] = (unsigned)z;
+    return true;
+}
+
+static bool fit_block(struct device_kernel *kernel, const struct launch_shape *shape,
+                      struct error *error) {
+    int64_t threads = shape->block[0] * shape->block[1] * shape->block[2];
+    if (threads > kernel->max_threads) {
+        return unsupported(error, "needs %" PRId64 " threads a block; this kernel may have %d here",
+                           threads, kernel->max_threads);
+    }
+    if (shape->shared_bytes > kernel->max_dynamic_shared_bytes) {
+        if (shape->shared_bytes > INT32_MAX ||
+            driver.cuFuncSetAttribute(kernel->function, MAX_DYNAMIC_SHARED_BYTES,
+                                      (int)shape->shared_bytes) != 0) {
+            return unsupported(error, "needs %s of dynamic shared memory, more than the card has",
+                               bytes_text(shape->shared_bytes).text);
+        }
+        kernel->max_dynamic_shared_bytes = (int)shape->shared_bytes;
+    }
+    return true;
+}
+
+bool device_launch(struct device_kernel *kernel, const struct launch_shape *shape,
+                   const struct region operands[OPERAND_COUNT], struct error *error) {
+    const struct signature *signature = &kernel->code.signature;
+    union argument_value values[LAUNCH_MAX_ARGUMENTS];
+    void *pointers[LAUNCH_MAX_ARGUMENTS];
+    unsigned grid[3];
+    bool ok = fit_grid(kernel, shape, grid, error) && fit_block(kernel, shape, error) &&
+              (!kernel->code.entry || arguments_match(signature->count, shape, error));
+    for (size_t i = 0; ok && i < shape->argument_count; i++) {
+        ok = convert(shape, i, signature->kinds[i], operands, &values[i], error);
+        pointers[i] = &values[i];
+    }
+    return ok && DRIVER_CALL(error, cuLaunchKernel, kernel->function, grid[0], grid[1], grid[2],
+                             (unsigned)shape->block[0], (unsigned)shape->block[1],
+                             (unsigned)shape->block[2], (unsigned)shape->shared_bytes, cuda.stream,
+                             pointers, NULL);
+}
+
+void device_resources(struct device_kernel *kernel, const struct launch_shape *shape,
+                      struct result_record *result) {
+    result->registers = attribute(kernel, REGISTERS);
+    result->shared_bytes = attribute(kernel, STATIC_SHARED_BYTES) + shape->shared_bytes;
+    result->spill_bytes = attribute(kernel, LOCAL_BYTES);
+    int threads = (int)(shape->block[0] * shape->block[1] * shape->block[2]), blocks = 0;
+    if (driver.cuOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, kernel->function, threads,
+                                                           (size_t)shape->shared_bytes) == 0) {
+        int warps = (threads + 31) / 32;
+        result->occupancy = 32.0 * blocks * warps /
+                            driver_attribute(cuda.handle, cudaDevAttrMaxThreadsPerMultiProcessor);
+    }
+}
+
+void device_dump(struct device_kernel *kernel, const struct code_sink *sink) {
+    const struct compiled_code *code = &kernel->code;
+    const char *name = NULL;
+    struct error ignored;
+    if (code->entry) {
+        sink->save(sink->context, "ptx", code->ptx.data, code->ptx.size);
+        if (code->cubin.size) {
+            sink->save(sink->context, "cubin", code->cubin.data, code->cubin.size);
+        }
+    } else if (DRIVER_CALL(&ignored, cuFuncGetName, &name, kernel->function)) {
+        cuda_dump_linked(name, sink);
+    }
+}

@@ -1,0 +1,114 @@
+/* Chooses among the three timers, and implements the two that use events. */
+#include "src/cuda/cuda.h"
+
+#include "common/memory.h"
+#include "common/text.h"
+#include "src/cuda/cupti.h"
+#include "src/cuda/gate.h"
+
+#include <stdlib.h>
+
+/* The GPU's clock steps this often under CUPTI, and always from Hopper on. Otherwise it may step
+ * only 32 times less often. */
+#define FINE_TICK_SECONDS 32e-9
+
+/* A timer that fails this often in a row is not tried again. */
+enum { MAX_FAILURES = 3 };
+
+static struct {
+    int cupti_failures, gate_failures;
+    struct gate *gate;
+    cudaEvent_t events[TIMING_MAX_SAMPLES][2];
+} timers;
+
+static bool is_set(const char *variable) {
+    const char *value = getenv(variable);
+    return value && *value && !text_equal(value, "0");
+}
+
+/* Profilers and sanitizers take CUPTI for themselves, and may run one launch at a time. */
+static bool tool_attached(void) {
+    return is_set("CUDA_INJECTION64_PATH") || is_set("NV_COMPUTE_PROFILER_PERFWORKS_DIR") ||
+           is_set("NV_NSIGHT_INJECTION_PORT_BASE") || is_set("NV_SANITIZER_INJECTION_PORT_BASE") ||
+           is_set("NSYS_PROFILING_SESSION_ID");
+}
+
+void cuda_timer_start(void) {
+    timers.cupti_failures = !tool_attached() && cupti_start() ? 0 : MAX_FAILURES;
+    timers.gate_failures = tool_attached() || is_set("CUDA_LAUNCH_BLOCKING") ? MAX_FAILURES : 0;
+}
+
+void device_timer_rest(void) {
+    cupti_pause();
+}
+
+static bool prepare_events(struct error *error) {
+    bool ok = timers.gate || CUDA_CALL(error, cudaHostAlloc, (void **)&timers.gate,
+                                       sizeof *timers.gate, cudaHostAllocMapped);
+    for (size_t i = 0; ok && i < 2 * COUNT_OF(timers.events); i++) {
+        cudaEvent_t *event = &timers.events[i / 2][i % 2];
+        ok = *event || CUDA_CALL(error, cudaEventCreate, event);
+    }
+    return ok;
+}
+
+static bool queue_sample(const struct timed_work *work, cudaEvent_t events[2],
+                         struct error *error) {
+    return work->before(work->context, error) &&
+           CUDA_CALL(error, cudaEventRecord, events[0], cuda.stream) &&
+           work->queue(work->context, error) &&
+           CUDA_CALL(error, cudaEventRecord, events[1], cuda.stream);
+}
+
+static bool time_with_events(const struct timed_work *work, bool gated, size_t count,
+                             double *seconds, struct error *error) {
+    if (!prepare_events(error)) {
+        return false;
+    }
+    timers.gate->open = timers.gate->gave_up = 0;
+    bool ok = !gated || CUDA_CALL(error, gate_launch, timers.gate, cuda.stream);
+    for (size_t i = 0; ok && i < count; i++) {
+        ok = queue_sample(work, timers.events[i], error);
+    }
+    timers.gate->open = 1;
+    ok = ok && device_finish(error);
+    for (size_t i = 0; ok && i < count; i++) {
+        float milliseconds = 0;
+        ok = CUDA_CALL(error, cudaEventElapsedTime, &milliseconds, timers.events[i][0],
+                       timers.events[i][1]);
+        seconds[i] = 1e-3 * milliseconds;
+    }
+    return ok;
+}
+
+bool device_time(const struct timed_work *work, const char *timer, size_t count,
+                 struct timing *timing, struct error *error) {
+    /* Only events see the host's part of blocking work, and behind a gate it would never start. */
+    bool may_gate = work->kind != WORK_BLOCKING && !text_equal(timer, "events");
+    bool may_trace = may_gate && !text_equal(timer, "gated");
+    while (may_trace && timers.cupti_failures < MAX_FAILURES) {
+        bool recorded = false;
+        *timing = (struct timing){.timer = "cupti", .tick_seconds = FINE_TICK_SECONDS};
+        if (!cupti_time(work, count, timing->seconds, &recorded, error)) {
+            return false;
+        }
+        timers.cupti_failures = recorded ? 0 : timers.cupti_failures + 1;
+        if (recorded) {
+            return true;
+        }
+    }
+    cupti_pause();
+    timing->tick_seconds = cuda.capability >= 90 ? FINE_TICK_SECONDS : 32 * FINE_TICK_SECONDS;
+    while (may_gate && timers.gate_failures < MAX_FAILURES) {
+        timing->timer = "gated";
+        if (!time_with_events(work, true, count, timing->seconds, error)) {
+            return false;
+        }
+        timers.gate_failures = timers.gate->gave_up ? timers.gate_failures + 1 : 0;
+        if (!timers.gate->gave_up) {
+            return true;
+        }
+    }
+    timing->timer = "events";
+    return time_with_events(work, false, count, timing->seconds, error);
+}

@@ -1,0 +1,92 @@
+/* Offers the candidates of kernels/tuned.h as routines. */
+#include "src/cuda/cuda.h"
+
+#include "common/memory.h"
+#include "common/text.h"
+#include "kernels/tuned.h"
+
+#include <stdlib.h>
+
+struct tuned_state {
+    const struct tuned_candidate *candidate;
+    struct tuned_problem problem;
+    struct device_kernel *kernel;
+};
+
+static bool queue_tuned(const struct routine *routine, const struct operands *operands,
+                        struct error *error) {
+    const struct tuned_state *state = routine->state;
+    struct tuned_problem problem = state->problem;
+    problem.output = region_address(operands->regions[OPERAND_OUTPUT]);
+    problem.a = region_address(operands->regions[OPERAND_A]);
+    problem.b = region_address(operands->regions[OPERAND_B]);
+    problem.workspace = region_address(operands->workspace);
+    return cuda_succeeded((cudaError_t)state->candidate->launch(&problem), routine->variant, error);
+}
+
+static void release_tuned(void *state) {
+    free(((struct tuned_state *)state)->kernel);
+    free(state);
+}
+
+static bool add_candidate(const struct tuned_candidate *candidate,
+                          const struct tuned_problem *problem, struct routines *routines,
+                          struct error *error) {
+    struct tuned_main_kernel main_kernel = candidate->main_kernel(problem);
+    struct device_kernel *kernel = cuda_linked_kernel(main_kernel.function, error);
+    if (!kernel) {
+        return fail_within(error, "%s", candidate->name);
+    }
+    struct tuned_state *state = allocate(1, sizeof *state);
+    *state = (struct tuned_state){candidate, *problem, kernel};
+    struct routine *routine = &routines->items[routines->count++];
+    *routine = (struct routine){
+        .kind = WORK_MANY_COMMANDS,
+        .workspace_bytes = candidate->workspace_bytes(problem),
+        .queue = queue_tuned,
+        .kernel = kernel,
+        .shape = {.block = {main_kernel.threads, 1, 1},
+                  .shared_bytes = (int64_t)main_kernel.dynamic_shared_bytes},
+        .state = state,
+        .release = release_tuned,
+    };
+    LABEL_SET(routine->variant, candidate->name);
+    return true;
+}
+
+bool device_tuned_routines(const struct target *target, const struct kernel_case *the_case,
+                           struct routines *routines, struct error *error) {
+    bool is_copy = the_case->kernel->family == FAMILY_COPY;
+    const struct tuned_candidate *(*candidate_at)(size_t) =
+        is_copy ? tuned_copy_candidate : tuned_matmul_candidate;
+    struct tuned_problem problem = {
+        .compute_capability = cuda.capability,
+        .sm_count = (int)target->device.sm_count,
+        .max_shared_bytes =
+            (size_t)driver_attribute(cuda.handle, cudaDevAttrMaxSharedMemoryPerBlockOptin),
+        .stream = cuda.stream,
+        .elements = case_value(the_case, "width") * case_value(the_case, "height"),
+        .m = case_value(the_case, "m"),
+        .n = case_value(the_case, "n"),
+        .k = case_value(the_case, "k"),
+        .dtype = case_dtype(the_case),
+    };
+    if (!cuda_has_dtype(problem.dtype, error)) {
+        return false;
+    }
+    /* The parameter counts from "auto". */
+    int64_t asked = case_value(the_case, "path") - 1, path = asked;
+    const struct tuned_candidate *candidate;
+    for (size_t i = 0; asked < 0 && (candidate = candidate_at(i)); i++) {
+        path = candidate->supports(&problem) && candidate->path > path ? candidate->path : path;
+    }
+    for (size_t i = 0; routines->count < ROUTINES_MAX && (candidate = candidate_at(i)); i++) {
+        if ((is_copy || candidate->path == path) && candidate->supports(&problem) &&
+            !add_candidate(candidate, &problem, routines, error)) {
+            return false;
+        }
+    }
+    return routines->count > 0 ||
+           unsupported(error, "this path has no kernel for this data type on sm_%d",
+                       cuda.capability);
+}
