@@ -66,6 +66,23 @@ const struct tuned_candidate *tuned_matmul_candidate(size_t index);
 
 #ifdef __cplusplus
 }
+
+namespace tuned {
+
+/* Counts through several tables, each of which ends with a row that has no name. */
+template <size_t Count>
+const tuned_candidate *row_of_tables(const tuned_candidate *const (&tables)[Count], size_t index) {
+    for (const tuned_candidate *row : tables) {
+        for (; row->name != nullptr; row++) {
+            if (index-- == 0) {
+                return row;
+            }
+        }
+    }
+    return nullptr;
+}
+
+} // namespace tuned
 #endif
 
 #endif

@@ -1,47 +1,31 @@
-/* A copy of one 16-byte chunk a thread. */
-#include "kernels/tuned.h"
+/* One 16-byte load and store a thread, for any card. A full multiprocessor of such threads already
+ * covers the memory's latency: unrolling and streaming hints only slow it down. */
+#include "kernels/copy/tuned/copy.cuh"
 
-#include <cuda_runtime.h>
+namespace tuned {
 
-namespace {
-
-template <int Threads>
-__global__ void __launch_bounds__(Threads)
-    copy_chunks(uint32_t *__restrict__ target, const uint32_t *__restrict__ source, int64_t words) {
-    const int64_t first = (int64_t{blockIdx.x} * Threads + threadIdx.x) * 4;
-    if (first + 4 <= words) {
-        *reinterpret_cast<uint4 *>(target + first) =
-            *reinterpret_cast<const uint4 *>(source + first);
-        return;
-    }
-    for (int64_t word = first; word < words; word++) {
-        target[word] = source[word];
+__global__ void copy_chunks(uint32_t *target, const uint32_t *source, int64_t words) {
+    const int64_t chunk = int64_t{blockIdx.x} * blockDim.x + threadIdx.x;
+    if (chunk < words / kChunkWords) {
+        reinterpret_cast<uint4 *>(target)[chunk] = reinterpret_cast<const uint4 *>(source)[chunk];
+    } else if (chunk == words / kChunkWords) {
+        copy_last_words(target, source, words);
     }
 }
 
-template <int Threads> constexpr tuned_candidate candidate(const char *name) {
-    return {name,
-            TUNED_PATH_SIMT,
-            [](const tuned_problem *) { return true; },
-            [](const tuned_problem *) { return size_t{0}; },
-            [](const tuned_problem *problem) -> int {
-                const unsigned blocks = (problem->elements + Threads * 4 - 1) / (Threads * 4);
-                copy_chunks<Threads>
-                    <<<blocks, Threads, 0, static_cast<cudaStream_t>(problem->stream)>>>(
-                        static_cast<uint32_t *>(problem->output),
-                        static_cast<const uint32_t *>(problem->a), problem->elements);
-                return cudaGetLastError();
-            },
-            [](const tuned_problem *) {
-                return tuned_main_kernel{reinterpret_cast<const void *>(copy_chunks<Threads>),
-                                         Threads, 0};
-            }};
+template <int Threads> constexpr tuned_candidate vector_copy(const char *name) {
+    using Row = Copy<copy_chunks, Threads, Threads * kChunkWords, 0>;
+    return Row::template candidate<TUNED_PATH_SIMT>(name);
 }
 
-} // namespace
-
-const tuned_candidate *tuned_copy_candidate(size_t index) {
+const tuned_candidate *vector_copy_candidates() {
     static constexpr tuned_candidate table[] = {
-        candidate<128>("vector/128"), candidate<256>("vector/256"), candidate<512>("vector/512")};
-    return index < sizeof table / sizeof *table ? &table[index] : nullptr;
+        vector_copy<128>("vector/128"),
+        vector_copy<256>("vector/256"),
+        vector_copy<1024>("vector/1024"),
+        {},
+    };
+    return table;
 }
+
+} // namespace tuned

@@ -28,13 +28,20 @@ template <typename Feed> struct Candidate {
                                     Feed::kSharedBytes);
     }
 
+    /* The repacked operands come first, and then whatever the feed needs. */
+    static size_t workspace_bytes(const tuned_problem *problem) {
+        return repack_bytes(problem, Tile::kATransposed) + Feed::workspace_bytes(problem);
+    }
+
     static int launch(const tuned_problem *problem) {
         Matrices matrices;
         cudaError_t status = allow_shared_memory();
         if (status == cudaSuccess) {
-            status = repack(problem, &matrices);
+            status = repack(problem, Tile::kATransposed, &matrices);
         }
-        return status == cudaSuccess ? Feed::launch(problem, matrices) : status;
+        char *rest =
+            static_cast<char *>(problem->workspace) + repack_bytes(problem, Tile::kATransposed);
+        return status == cudaSuccess ? Feed::launch(problem, matrices, rest) : status;
     }
 
     static tuned_main_kernel main_kernel(const tuned_problem *) {
@@ -44,7 +51,7 @@ template <typename Feed> struct Candidate {
 
 template <typename Feed> constexpr tuned_candidate candidate(const char *name, tuned_path path) {
     using Row = Candidate<Feed>;
-    return {name, path, Row::supports, repack_bytes, Row::launch, Row::main_kernel};
+    return {name, path, Row::supports, Row::workspace_bytes, Row::launch, Row::main_kernel};
 }
 
 /* The host side of a feed that gives each tile of C a block of its own. */
@@ -63,7 +70,11 @@ struct BlockPerTile {
                problem->compute_capability >= Math::kOldestCapability;
     }
 
-    static cudaError_t launch(const tuned_problem *problem, Matrices matrices) {
+    static size_t workspace_bytes(const tuned_problem *) {
+        return 0;
+    }
+
+    static cudaError_t launch(const tuned_problem *problem, Matrices matrices, void *) {
         const unsigned blocks = TileOrder<Tile::kM, Tile::kN>::count(matrices.m, matrices.n);
         void *arguments[] = {&matrices};
         return cudaLaunchKernel(kernel(), blocks, kThreads, arguments, kSharedBytes,

@@ -7,62 +7,81 @@
 
 namespace tuned {
 
-template <typename Tile, int Threads> class ChunkWalk {
-    static constexpr int kChunkElements = kChunkBytes / Tile::kElementBytes;
-    static constexpr int kARowChunks = Tile::kARowBytes / kChunkBytes;
-    static constexpr int kBRowChunks = Tile::kBRowBytes / kChunkBytes;
-    static constexpr int kARowsAtOnce = Threads / kARowChunks;
-    static constexpr int kBRowsAtOnce = Threads / kBRowChunks;
-    static constexpr int kAChunks = Tile::kM / kARowsAtOnce;
-    static constexpr int kBChunks = Tile::kK / kBRowsAtOnce;
+/* One thread's chunks of one operand, whose part of a stage is Rows x Columns elements. k runs
+ * down the rows or along them; the tile covers `span` elements the other way, from `first`. */
+template <int Rows, int Columns, int ElementBytes, bool KRunsDown, int Threads> class OperandWalk {
+    static constexpr int kRowChunks = Columns * ElementBytes / kChunkBytes;
 
   public:
-    static constexpr int kChunks = kAChunks + kBChunks; /* of one thread, in one stage */
-    static_assert(kChunks * Threads * kChunkBytes == Tile::kBytes);
+    static constexpr int kRowsAtOnce = Threads / kRowChunks;
+    static constexpr int kChunks = Rows / kRowsAtOnce;
+    static_assert(kChunks * Threads == Rows * kRowChunks);
+
+    const int row = threadIdx.x / kRowChunks;
+    const int column = threadIdx.x % kRowChunks * (kChunkBytes / ElementBytes);
+
+    __device__ OperandWalk(const char *matrix, int64_t pitch_bytes, int64_t first, int64_t end)
+        : pitch_bytes(pitch_bytes), span(min(end - first, int64_t{KRunsDown ? Columns : Rows})),
+          source(matrix + (row + (KRunsDown ? 0 : first)) * pitch_bytes +
+                 (column + (KRunsDown ? first : 0)) * ElementBytes) {}
+
+    template <typename Visit>
+    __device__ __forceinline__ void next_stage(int k_inside, Visit visit) {
+        const int rows_inside = KRunsDown ? k_inside : span;
+        const bool column_inside = column < (KRunsDown ? span : k_inside);
+        const char *chunk = source;
+#pragma unroll
+        for (int i = 0; i < kChunks; i++, chunk += kRowsAtOnce * pitch_bytes) {
+            visit(i, chunk, column_inside && i * kRowsAtOnce < rows_inside - row);
+        }
+        source = KRunsDown ? chunk : source + Columns * ElementBytes;
+    }
+
+  private:
+    const int64_t pitch_bytes;
+    const int span;
+    const char *source;
+};
+
+template <typename Tile, int Threads> class ChunkWalk {
+    using A = OperandWalk<Tile::kARows, Tile::kAColumns, Tile::kElementBytes, Tile::kATransposed,
+                          Threads>;
+    using B = OperandWalk<Tile::kK, Tile::kN, Tile::kElementBytes, true, Threads>;
+
+  public:
+    static constexpr int kChunks = A::kChunks + B::kChunks; /* of one thread, in one stage */
 
     __device__ ChunkWalk(const Matrices &matrices, Corner corner)
-        : a_row(threadIdx.x / kARowChunks), a_k(threadIdx.x % kARowChunks * kChunkElements),
-          b_k(threadIdx.x / kBRowChunks), b_column(threadIdx.x % kBRowChunks * kChunkElements),
-          rows_inside(min(matrices.m - corner.row, int64_t{Tile::kM})),
-          column_inside(corner.column + b_column < matrices.n), k_left(matrices.k),
-          a(matrices.a + (corner.row + a_row) * matrices.a_pitch_bytes + a_k * Tile::kElementBytes),
-          b(matrices.b + b_k * matrices.b_pitch_bytes +
-            (corner.column + b_column) * Tile::kElementBytes) {}
+        : a(matrices.a, matrices.a_pitch_bytes, corner.row, matrices.m),
+          b(matrices.b, matrices.b_pitch_bytes, corner.column, matrices.n), k_left(matrices.k) {}
 
     /* Calls visit(index, source, inside) for this thread's chunks of the next stage. A chunk that
      * is not inside its matrix must not be read, and counts as zeros. */
-    template <typename Visit> __device__ void next_stage(const Matrices &matrices, Visit visit) {
-        const int k_inside = max(min(k_left, int64_t{Tile::kK}), int64_t{0});
-#pragma unroll
-        for (int i = 0; i < kAChunks; i++) {
-            visit(i, a + i * kARowsAtOnce * matrices.a_pitch_bytes,
-                  a_row + i * kARowsAtOnce < rows_inside && a_k < k_inside);
-        }
-#pragma unroll
-        for (int i = 0; i < kBChunks; i++) {
-            visit(kAChunks + i, b + i * kBRowsAtOnce * matrices.b_pitch_bytes,
-                  b_k + i * kBRowsAtOnce < k_inside && column_inside);
-        }
-        a += Tile::kARowBytes;
-        b += Tile::kK * matrices.b_pitch_bytes;
+    template <typename Visit> __device__ __forceinline__ void next_stage(Visit visit) {
+        const int k_inside = min(k_left, int64_t{Tile::kK});
+        a.next_stage(k_inside, visit);
+        b.next_stage(k_inside, [&](int index, const char *source, bool inside) {
+            visit(A::kChunks + index, source, inside);
+        });
         k_left -= Tile::kK;
     }
 
     /* Where this thread's chunk number `index` belongs in a stage. */
-    __device__ int offset(int index) const {
+    __device__ __forceinline__ int offset(int index) const {
+        if (index >= A::kChunks) {
+            return Tile::b_offset(b.row + (index - A::kChunks) * B::kRowsAtOnce, b.column);
+        }
         /* The swizzle repeats every eight rows, so A's chunks lie a constant apart. */
-        static_assert(kARowsAtOnce % 8 == 0);
-        return index < kAChunks
-                   ? Tile::a_offset(a_row, a_k) + index * kARowsAtOnce * Tile::kARowBytes
-                   : Tile::b_offset(b_k + (index - kAChunks) * kBRowsAtOnce, b_column);
+        static_assert(Tile::kATransposed || A::kRowsAtOnce % 8 == 0);
+        const int first =
+            Tile::kATransposed ? Tile::a_offset(a.column, a.row) : Tile::a_offset(a.row, a.column);
+        return first + index * A::kRowsAtOnce * Tile::kARowBytes;
     }
 
   private:
-    const int a_row, a_k, b_k, b_column, rows_inside;
-    const bool column_inside;
+    A a;
+    B b;
     int64_t k_left;
-    const char *a;
-    const char *b;
 };
 
 } // namespace tuned

@@ -21,13 +21,23 @@ constexpr int kSliceBytes = kSliceSums * kWarpThreads * sizeof(float);
 /* Each warp has two boxes of its own, so it never waits for another warp. */
 constexpr int kWarpScratchBytes = 2 * kSliceBytes;
 
-template <typename Slice, int Count, int Parked, int Every = 4> class DeferredStore {
+template <typename Slice, int Count, int Parked> class DeferredStore {
     static constexpr int kSlices = Count / kSliceSums;
     static constexpr int kFirstParked = kSlices - Parked;
-    static constexpr int kStepsBetweenSlices = Every;
+    static constexpr int kStepsBetweenSlices = 4;
     static_assert(kSlices % 2 == 0, "the two boxes take turns, from tile to tile too");
 
   public:
+    /* TMA can store only to rows of whole chunks. For any other C, the warp empties its boxes. */
+    static cudaError_t describe(TmaJob *job) {
+        const Matrices &of = job->matrices;
+        const int64_t pitch_bytes = of.n * sizeof(float);
+        job->c_is_mapped = pitch_bytes % kChunkBytes == 0;
+        const TensorShape shape = {of.c,         sizeof(float),   of.m, of.n, pitch_bytes,
+                                   Slice::kRows, Slice::kColumns, true};
+        return job->c_is_mapped ? encode_tensor_map(shape, &job->c) : cudaSuccess;
+    }
+
     __device__ DeferredStore(unsigned warp, char *scratch)
         : boxes(scratch + warp * kWarpScratchBytes) {}
 
@@ -65,7 +75,7 @@ template <typename Slice, int Count, int Parked, int Every = 4> class DeferredSt
     /* Shared memory must outlive the stores that read it. */
     __device__ __forceinline__ void finish(const TmaJob &job) {
         flush(job);
-        wait_for_box_stores<0>();
+        wait_for_tma_stores<0>();
     }
 
   private:
@@ -82,7 +92,7 @@ template <typename Slice, int Count, int Parked, int Every = 4> class DeferredSt
     }
 
     __device__ __forceinline__ char *free_box(unsigned slice) const {
-        wait_for_box_stores<1>();
+        wait_for_tma_stores<1>();
         __syncwarp();
         return boxes + slice % 2 * kSliceBytes;
     }

@@ -25,26 +25,31 @@ __global__ void __launch_bounds__(Math::kThreads) matmul_async(const Matrices ma
     ChunkWalk<Tile, Math::kThreads> walk(matrices, corner);
     /* Stages past the end of k are filled too, with zeros: the wait below counts groups. */
     const auto fill = [&](int stage) {
-        walk.next_stage(matrices, [&](int index, const char *source, bool inside) {
+        walk.next_stage([&](int index, const char *source, bool inside) {
             copy_chunk_async(stages + stage * Tile::kBytes + walk.offset(index), source, inside);
         });
         asm volatile("cp.async.commit_group;" ::: "memory");
     };
 
+    int spent = Stages - 1;
+    const auto advance = [&] {
+        asm volatile("cp.async.wait_group %0;" ::"n"(Stages - 2) : "memory");
+        /* Now everyone's chunks of the next stage are in, and nobody reads the spent one. */
+        __syncthreads();
+        fill(spent);
+        spent = spent + 1 == Stages ? 0 : spent + 1;
+        return stages + spent * Tile::kBytes;
+    };
+
+#pragma unroll 1
     for (int stage = 0; stage < Stages - 1; stage++) {
         fill(stage);
     }
     Math math(threadIdx.x);
-    int current = 0;
-    int spent = Stages - 1;
+    const char *stage = advance();
+    math.start(stage);
     for (int64_t k = 0; k < matrices.k; k += Tile::kK) {
-        asm volatile("cp.async.wait_group %0;" ::"n"(Stages - 2) : "memory");
-        /* Now everyone's chunks of the current stage are in, and nobody reads the spent one. */
-        __syncthreads();
-        fill(spent);
-        math.multiply(stages + current * Tile::kBytes);
-        spent = current;
-        current = current + 1 == Stages ? 0 : current + 1;
+        stage = math.multiply(stage, advance);
     }
     asm volatile("cp.async.wait_all;" ::: "memory");
     math.store(matrices, corner);

@@ -22,19 +22,26 @@ __global__ void __launch_bounds__(Math::kThreads) matmul_double_buffered(const M
         in_flight[index] = inside ? __ldg(reinterpret_cast<const uint4 *>(source)) : uint4{};
     };
 
-    Math math(threadIdx.x);
-    walk.next_stage(matrices, load);
     int buffer = 0;
-    for (int64_t k = 0; k < matrices.k; k += Tile::kK, buffer ^= 1) {
+    const auto advance = [&] {
         char *stage = stages + buffer * Tile::kBytes;
+        buffer ^= 1;
 #pragma unroll
         for (int i = 0; i < Walk::kChunks; i++) {
             *reinterpret_cast<uint4 *>(stage + walk.offset(i)) = in_flight[i];
         }
         /* Ahead of the barrier, which stops the compiler from sinking the loads to their use. */
-        walk.next_stage(matrices, load);
+        walk.next_stage(load);
         __syncthreads();
-        math.multiply(stage);
+        return stage;
+    };
+
+    Math math(threadIdx.x);
+    walk.next_stage(load);
+    const char *stage = advance();
+    math.start(stage);
+    for (int64_t k = 0; k < matrices.k; k += Tile::kK) {
+        stage = math.multiply(stage, advance);
     }
     math.store(matrices, corner);
 }

@@ -1,6 +1,6 @@
 /* Register blocking on the ordinary cores, for f32 and f64. A thread keeps Rows x Columns sums and
  * adds an outer product to them for each k. A scheduler issues one instruction a cycle, so every
- * load displaces an FMA: 8 x 16 floats take 6 loads to 128 FMAs, and 8 x 8 take 4 to 64. */
+ * load displaces an FMA: 16 x 8 floats take 6 loads to 128 FMAs, and 8 x 8 take 4 to 64. */
 #ifndef KERNELS_MATMUL_TUNED_MATH_FMA_CUH
 #define KERNELS_MATMUL_TUNED_MATH_FMA_CUH
 
@@ -8,14 +8,22 @@
 
 namespace tuned {
 
-template <typename T, int M, int N, int K, int Rows, int Columns> class FmaMath {
+/* With A in rows, one load brings several steps of k, and in each step all of A's values come from
+ * the same one of the register file's two banks. A transposed A runs about a tenth faster for it,
+ * which repays the transposition unless n is small. */
+template <typename T, int M, int N, int K, int Rows, int Columns, ALayout Layout> class FmaMath {
     static constexpr int kLanesDown = 8, kLanesAcross = 4;
     static constexpr int kWidth = kChunkBytes / sizeof(T);
-    static constexpr int kRowChunks = Columns / kWidth;
+    /* The rows, and the steps of k, in a chunk of A. */
+    static constexpr bool kTransposed = Layout == ALayout::kTransposed;
+    static constexpr int kRun = kTransposed ? kWidth : 1, kDepth = kWidth / kRun;
+    /* The steps that are unrolled. A whole stage of 32 would outgrow the instruction cache. */
+    static constexpr int kRound = 8;
     using Chunk = Vector<T, kWidth>;
 
   public:
-    using Tile = TileLayout<sizeof(T) == 8 ? DTYPE_F64 : DTYPE_F32, M, N, K, BLayout::kRows>;
+    using Tile =
+        TileLayout<sizeof(T) == 8 ? DTYPE_F64 : DTYPE_F32, M, N, K, Layout, BLayout::kRows>;
     using Place = WarpPlace<Tile, Rows * kLanesDown, Columns * kLanesAcross>;
     static constexpr int kThreads = Place::kThreads;
     static constexpr int kOldestCapability = 61;
@@ -24,74 +32,98 @@ template <typename T, int M, int N, int K, int Rows, int Columns> class FmaMath 
      * passes instead of four when neighbours pair up on an address, and so they do in A and B. */
     __device__ explicit FmaMath(unsigned thread) {
         const Place warp(thread);
-        row = warp.row + warp.lane / 8 * 2 + warp.lane / 2 % 2;
+        row = warp.row + (warp.lane / 8 * 2 + warp.lane / 2 % 2) * kRun;
         column = warp.column + (warp.lane / 4 % 2 * 2 + warp.lane % 2) * kWidth;
     }
 
-    __device__ __forceinline__ void multiply(const char *stage) {
-        /* Unrolled in full, the loop would outgrow the instruction cache. */
-#pragma unroll 2
-        for (int k = 0; k < K; k += kWidth) {
-            /* A is read along k, which spares the feed a transposition. */
-            Chunk a[Rows];
-            load_a(a, stage, k);
-#pragma unroll
-            for (int step = 0; step < kWidth; step++) {
-                Chunk b[kRowChunks];
-                load_b(b, stage, k + step);
-                add_outer_product(a, step, b);
-            }
+    __device__ __forceinline__ void start(const char *stage) {
+        load(stage, 0, 0);
+    }
+
+    /* Each step's operands are loaded during the step before. */
+    template <typename Advance>
+    __device__ __forceinline__ const char *multiply(const char *stage, Advance advance) {
+#pragma unroll 1
+        for (unsigned k = 0; k + kRound != K; k += kRound) {
+            add_steps<kRound>(stage, k);
         }
+        add_steps<kRound - 1>(stage, K - kRound);
+        stage = advance();
+        start(stage);
+        add_outer_product(kRound - 1);
+        return stage;
     }
 
     __device__ __forceinline__ void store(const Matrices &matrices, Corner corner) const {
 #pragma unroll
         for (int i = 0; i < Rows; i++) {
 #pragma unroll
-            for (int j = 0; j < kRowChunks; j++) {
+            for (int j = 0; j < Columns; j += kWidth) {
                 Chunk values;
 #pragma unroll
                 for (int e = 0; e < kWidth; e++) {
-                    values.at[e] = sums[i][j * kWidth + e];
+                    /* The addition moves the sum. Stored as it is, it would be tied to a place in a
+                     * group of four registers, and so to the bank of the value of B that it meets.
+                     */
+                    values.at[e] = sums[i][j + e] + T{0};
                 }
-                store_clipped(matrices, corner.row + row + i * kLanesDown,
-                              corner.column + column + j * kLanesAcross * kWidth, values);
+                store_clipped(matrices, corner.row + row + i / kRun * kRun * kLanesDown + i % kRun,
+                              corner.column + column + j * kLanesAcross, values);
             }
         }
     }
 
   private:
-    __device__ __forceinline__ void load_a(Chunk (&a)[Rows], const char *stage, int k) const {
-        const char *first = stage + Tile::a_offset(row, k);
+    template <int Steps> __device__ __forceinline__ void add_steps(const char *stage, unsigned k) {
 #pragma unroll
-        for (int i = 0; i < Rows; i++) {
-            a[i] = load_shared<Chunk>(first + i * kLanesDown * Tile::kARowBytes);
+        for (int step = 0; step < Steps; step++) {
+            load(stage, k, step + 1);
+            add_outer_product(step);
         }
     }
 
-    __device__ __forceinline__ void load_b(Chunk (&b)[kRowChunks], const char *stage, int k) const {
-        const char *first = stage + Tile::b_offset(0, column) + k * Tile::kBRowBytes;
+    /* `step` is known to the compiler, as an index into registers must be; `k` need not be. */
+    __device__ __forceinline__ void load(const char *stage, unsigned k, int step) {
+        k += step;
+        load_chunks<kLanesAcross * kChunkBytes>(b[step % 2], stage + Tile::b_offset(0, column) +
+                                                                 k * Tile::kBRowBytes);
+        if constexpr (kTransposed) {
+            load_chunks<kLanesDown * kChunkBytes>(a[step % 2], stage + Tile::a_offset(row, 0) +
+                                                                   k * Tile::kARowBytes);
+        } else if (step % kDepth == 0) {
+            load_chunks<kLanesDown * Tile::kARowBytes>(a[step / kDepth % 2],
+                                                       stage + Tile::a_offset(row, k));
+        }
+    }
+
+    template <int StrideBytes, int Count>
+    static __device__ __forceinline__ void load_chunks(T (&to)[Count], const char *first) {
 #pragma unroll
-        for (int j = 0; j < kRowChunks; j++) {
-            b[j] = load_shared<Chunk>(first + j * kLanesAcross * kChunkBytes);
+        for (int i = 0; i < Count / kWidth; i++) {
+            const auto chunk = load_shared<Chunk>(first + i * StrideBytes);
+#pragma unroll
+            for (int e = 0; e < kWidth; e++) {
+                to[i * kWidth + e] = chunk.at[e];
+            }
         }
     }
 
     /* The register file delivers two operands a cycle, and an FMA takes three. Walking the rows to
      * and fro, each FMA shares one with the last, and finds it in the reuse cache. */
-    __device__ __forceinline__ void add_outer_product(const Chunk (&a)[Rows], int step,
-                                                      const Chunk (&b)[kRowChunks]) {
+    __device__ __forceinline__ void add_outer_product(int step) {
 #pragma unroll
         for (int i = 0; i < Rows; i++) {
+            const T of_a = a[step / kDepth % 2][i * kDepth + step % kDepth];
 #pragma unroll
             for (int along = 0; along < Columns; along++) {
                 const int j = i % 2 == 0 ? along : Columns - 1 - along;
-                sums[i][j] = fma(a[i].at[step], b[j / kWidth].at[j % kWidth], sums[i][j]);
+                sums[i][j] = fma(of_a, b[step % 2][j], sums[i][j]);
             }
         }
     }
 
     unsigned row, column;
+    T a[2][Rows * kDepth], b[2][Columns];
     T sums[Rows][Columns] = {};
 };
 

@@ -4,6 +4,7 @@
 #ifndef KERNELS_MATMUL_TUNED_MATH_MMA_CUH
 #define KERNELS_MATMUL_TUNED_MATH_MMA_CUH
 
+#include "kernels/matmul/tuned/prefetch.cuh"
 #include "kernels/matmul/tuned/tile.cuh"
 
 namespace tuned {
@@ -57,29 +58,42 @@ template <bool Transposed> __device__ __forceinline__ uint4 load_fragments(const
     return out;
 }
 
-template <dtype Type, int M, int N, int K, int WarpM, int WarpN> class MmaMath {
+template <dtype Type, int M, int N, int K, int WarpM, int WarpN> class MmaSlices {
+    static constexpr int kDown = WarpM / 16, kAcross = WarpN / 8;
+    static constexpr int kDepth = 2 * kChunkBytes / DTYPE_INPUT_BYTES(Type);
+
   public:
-    using Tile = TileLayout<Type, M, N, K, BLayout::kPanels>;
+    using Tile = TileLayout<Type, M, N, K, ALayout::kRows, BLayout::kPanels>;
     using Place = WarpPlace<Tile, WarpM, WarpN>;
     static constexpr int kThreads = Place::kThreads;
     static constexpr int kOldestCapability = Type == DTYPE_F16 ? 75 : 80;
 
-    __device__ explicit MmaMath(unsigned thread) : warp(thread) {}
+    static constexpr int kSlices = K / kDepth;
 
-    __device__ __forceinline__ void multiply(const char *stage) {
+    struct Fragments {
+        uint4 a[kDown];
+        uint2 b[kAcross];
+    };
+
+    __device__ explicit MmaSlices(unsigned thread) : warp(thread) {}
+
+    __device__ __forceinline__ void load(Fragments &to, const char *stage, int slice) const {
+        const int k = slice * kDepth;
+        const char *first =
+            stage + Tile::a_offset(warp.row + warp.lane % 16, k + warp.lane / 16 * kDepth / 2);
 #pragma unroll
-        for (int k = 0; k < K; k += kDepth) {
-            uint2 b[kAcross];
-            load_b(b, stage, k);
-            const char *first =
-                stage + Tile::a_offset(warp.row + warp.lane % 16, k + warp.lane / 16 * kDepth / 2);
+        for (int i = 0; i < kDown; i++) {
+            to.a[i] = load_fragments<false>(first + i * 16 * Tile::kARowBytes);
+        }
+        load_b(to.b, stage, k);
+    }
+
+    __device__ __forceinline__ void add_product(const Fragments &of) {
 #pragma unroll
-            for (int i = 0; i < kDown; i++) {
-                const uint4 a = load_fragments<false>(first + i * 16 * Tile::kARowBytes);
+        for (int i = 0; i < kDown; i++) {
 #pragma unroll
-                for (int j = 0; j < kAcross; j++) {
-                    mma<Type>(sums[i][j], a, b[j]);
-                }
+            for (int j = 0; j < kAcross; j++) {
+                mma<Type>(sums[i][j], of.a[i], of.b[j]);
             }
         }
     }
@@ -93,9 +107,6 @@ template <dtype Type, int M, int N, int K, int WarpM, int WarpN> class MmaMath {
     }
 
   private:
-    static constexpr int kDown = WarpM / 16, kAcross = WarpN / 8;
-    static constexpr int kDepth = 2 * kChunkBytes / Tile::kElementBytes;
-
     /* The instruction wants B by columns, and ldmatrix transposes only 16-bit elements. For tf32,
      * a lane loads four neighbouring columns and gives one to each of four instructions; the order
      * of the chunks keeps the swizzled rows in different banks. store_row undoes both. */
@@ -105,8 +116,9 @@ template <dtype Type, int M, int N, int K, int WarpM, int WarpN> class MmaMath {
 #pragma unroll
             for (int j = 0; j < kAcross; j += 4) {
                 const unsigned column = warp.column + j * 8 + g % 2 * 16 + g / 2 * 4;
-                const auto near = load_shared<uint4>(stage + Tile::b_offset(k + t, column));
-                const auto far = load_shared<uint4>(stage + Tile::b_offset(k + t + 4, column));
+                const char *eight_rows = stage + k * kLineBytes;
+                const auto near = load_shared<uint4>(eight_rows + Tile::b_offset(t, column));
+                const auto far = load_shared<uint4>(eight_rows + Tile::b_offset(t + 4, column));
                 b[j] = {near.x, far.x};
                 b[j + 1] = {near.y, far.y};
                 b[j + 2] = {near.z, far.z};
@@ -147,6 +159,9 @@ template <dtype Type, int M, int N, int K, int WarpM, int WarpN> class MmaMath {
     Place warp;
     float sums[kDown][kAcross][4] = {};
 };
+
+template <dtype Type, int M, int N, int K, int WarpM, int WarpN>
+using MmaMath = Prefetching<MmaSlices<Type, M, N, K, WarpM, WarpN>>;
 
 } // namespace tuned
 

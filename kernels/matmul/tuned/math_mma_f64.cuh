@@ -2,63 +2,74 @@
 #ifndef KERNELS_MATMUL_TUNED_MATH_MMA_F64_CUH
 #define KERNELS_MATMUL_TUNED_MATH_MMA_F64_CUH
 
+#include "kernels/matmul/tuned/prefetch.cuh"
 #include "kernels/matmul/tuned/tile.cuh"
 
 namespace tuned {
 
-/* 16 x 8 x 8. Lane 4 g + t gives rows g and g + 8 of A and column g of B, at k = t and then at
- * k = t + 4. It gets columns 2 t and 2 t + 1 of row g, and then of row g + 8. */
-__device__ __forceinline__ void mma_f64(double (&sums)[4], const double (&a)[4],
-                                        const double (&b)[2]) {
+/* 16 x 8 x 4. Lane 4 g + t gives rows g and g + 8 of A and column g of B, at k = t. It gets columns
+ * 2 t and 2 t + 1 of row g, and then of row g + 8. */
+__device__ __forceinline__ void mma_f64(double (&sums)[4], const double (&a)[2], double b) {
 #if __CUDA_ARCH__ >= 900
     /* Hopper runs Ampere's small shape at half its rate. */
-    asm("mma.sync.aligned.m16n8k8.row.col.f64.f64.f64.f64"
-        " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
+    asm("mma.sync.aligned.m16n8k4.row.col.f64.f64.f64.f64"
+        " {%0, %1, %2, %3}, {%4, %5}, {%6}, {%0, %1, %2, %3};"
         : "+d"(sums[0]), "+d"(sums[1]), "+d"(sums[2]), "+d"(sums[3])
-        : "d"(a[0]), "d"(a[1]), "d"(a[2]), "d"(a[3]), "d"(b[0]), "d"(b[1]));
+        : "d"(a[0]), "d"(a[1]), "d"(b));
 #else
 #pragma unroll
-    for (int part = 0; part < 4; part++) {
+    for (int half = 0; half < 2; half++) {
         asm("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0, %1}, {%2}, {%3}, {%0, %1};"
-            : "+d"(sums[part % 2 * 2]), "+d"(sums[part % 2 * 2 + 1])
-            : "d"(a[part]), "d"(b[part / 2]));
+            : "+d"(sums[half * 2]), "+d"(sums[half * 2 + 1])
+            : "d"(a[half]), "d"(b));
     }
 #endif
 }
 
-template <int M, int N, int WarpM, int WarpN> class MmaF64Math {
+template <int M, int N, int WarpM, int WarpN> class MmaF64Slices {
+    static constexpr int kDown = WarpM / 16, kAcross = WarpN / 8;
+
   public:
-    using Tile = TileLayout<DTYPE_F64, M, N, 16, BLayout::kPanels>;
+    using Tile = TileLayout<DTYPE_F64, M, N, 16, ALayout::kRows, BLayout::kPanels>;
     using Place = WarpPlace<Tile, WarpM, WarpN>;
     static constexpr int kThreads = Place::kThreads;
     static constexpr int kOldestCapability = 80;
+    static constexpr int kSlices = Tile::kK / 4;
 
-    __device__ explicit MmaF64Math(unsigned thread) : warp(thread) {}
+    struct Fragments {
+        double a[kDown][2], b[kAcross];
+    };
 
-    __device__ __forceinline__ void multiply(const char *stage) {
+    __device__ explicit MmaF64Slices(unsigned thread) : warp(thread) {
         const unsigned g = warp.lane / 4, t = warp.lane % 4;
+        a_first = Tile::a_offset(warp.row + row_of(g), t);
+        b_first = Tile::b_offset(t, warp.column + column_of(0, g));
+        /* Keeps the compiler from working these out again at every stage, to save two registers. */
+        asm volatile("" : "+r"(a_first), "+r"(b_first));
+    }
+
+    /* The swizzle is an XOR, so a step within a line is one too. */
+    __device__ __forceinline__ void load(Fragments &to, const char *stage, int slice) const {
+        const int k = slice * 4;
 #pragma unroll
-        for (int k = 0; k < Tile::kK; k += 8) {
-            double b[kAcross][2];
+        for (int i = 0; i < 2 * kDown; i++) {
+            to.a[i / 2][i % 2] =
+                load_shared<double>(stage + (a_first ^ (k * 8)) + i * 8 * kLineBytes);
+        }
 #pragma unroll
-            for (int e = 0; e < 2 * kAcross; e++) {
-                const int j = e / 2;
-                const int offset = Tile::b_offset(t + e % 2 * 4, warp.column + column_of(j % 2, g));
-                b[j][e % 2] = load_shared<double>(stage + offset + k * kLineBytes +
-                                                  j / 2 * Tile::kPanelBytes);
-            }
+        for (int j = 0; j < kAcross; j++) {
+            const int step = (j % 2 * 32) ^ (k % 8 * kChunkBytes);
+            to.b[j] = load_shared<double>(stage + (b_first ^ step) + k * kLineBytes +
+                                          j / 2 * Tile::kPanelBytes);
+        }
+    }
+
+    __device__ __forceinline__ void add_product(const Fragments &of) {
 #pragma unroll
-            for (int i = 0; i < kDown; i++) {
-                double a[4];
+        for (int i = 0; i < kDown; i++) {
 #pragma unroll
-                for (int e = 0; e < 4; e++) {
-                    const int offset = Tile::a_offset(warp.row + row_of(g), k + t + e / 2 * 4);
-                    a[e] = load_shared<double>(stage + offset + (i * 16 + e % 2 * 8) * kLineBytes);
-                }
-#pragma unroll
-                for (int j = 0; j < kAcross; j++) {
-                    mma_f64(sums[i][j], a, b[j]);
-                }
+            for (int j = 0; j < kAcross; j++) {
+                mma_f64(sums[i][j], of.a[i], of.b[j]);
             }
         }
     }
@@ -78,8 +89,6 @@ template <int M, int N, int WarpM, int WarpN> class MmaF64Math {
     }
 
   private:
-    static constexpr int kDown = WarpM / 16, kAcross = WarpN / 8;
-
     /* Half a warp loads at a time, 32 bytes from each of four rows, and under the swizzle two
      * neighbouring rows would meet in the same banks. Which row or column of the tile plays which
      * of the instruction is free to choose, and these choices keep them apart. */
@@ -92,8 +101,12 @@ template <int M, int N, int WarpM, int WarpN> class MmaF64Math {
     }
 
     Place warp;
+    int a_first, b_first;
     double sums[kDown][kAcross][4] = {};
 };
+
+template <int M, int N, int WarpM, int WarpN>
+using MmaF64Math = Prefetching<MmaF64Slices<M, N, WarpM, WarpN>>;
 
 } // namespace tuned
 

@@ -26,32 +26,38 @@ struct RowSlice {
     }
 };
 
-template <dtype Type, int M, int N, int Parked, int Every = 4> class WgmmaConsumer {
+template <dtype Type, int M, int N, int Parked> class WgmmaConsumer {
+    using Output = DeferredStore<RowSlice, N / 2, Parked>;
+
   public:
-    using Tile = TileLayout<Type, M, N, 64, BLayout::kPanels>;
+    using Tile = TileLayout<Type, M, N, 64, ALayout::kRows, BLayout::kPanels>;
     static constexpr int kThreads = M / 64 * kWarpgroupThreads;
     static constexpr int kScratchBytes = kThreads / kWarpThreads * kWarpScratchBytes;
-    static constexpr int kOutputBoxRows = RowSlice::kRows, kOutputBoxColumns = RowSlice::kColumns;
+    static constexpr bool kTakesTails = false;
+
+    static cudaError_t describe_output(TmaJob *job) {
+        return Output::describe(job);
+    }
 
     __device__ WgmmaConsumer(unsigned thread, char *scratch)
         : warp(uniform_warp(thread)), output(warp, scratch) {}
 
     template <typename Ring>
-    __device__ __forceinline__ void compute(Ring &ring, const TmaJob &job, Corner corner) {
+    __device__ __forceinline__ void compute(Ring &ring, const TmaJob &job, Piece piece) {
         float sums[N / 2];
         queue(sums, ring.acquire(), false);
 #pragma unroll 1
-        for (int step = 1; step < job.steps; step++) {
+        for (int step = 1; step < piece.steps; step++) {
             /* This stage is queued before the last is waited for, so the cores never run dry. */
             queue(sums, ring.acquire(), true);
             wgmma_wait<1>();
-            ring.template release<1>();
+            ring.release();
             output.trickle(job, step);
         }
         output.flush(job);
         wgmma_collect(sums);
         ring.release();
-        output.take(job, corner.row + warp * RowSlice::kRows, corner.column, sums);
+        output.take(job, piece.corner.row + warp * RowSlice::kRows, piece.corner.column, sums);
     }
 
     __device__ __forceinline__ void finish(const TmaJob &job) {
@@ -72,7 +78,7 @@ template <dtype Type, int M, int N, int Parked, int Every = 4> class WgmmaConsum
     }
 
     const unsigned warp;
-    DeferredStore<RowSlice, N / 2, Parked, Every> output;
+    Output output;
 };
 
 } // namespace tuned

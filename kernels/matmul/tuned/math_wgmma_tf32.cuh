@@ -28,13 +28,18 @@ struct TransposedSlice {
     }
 };
 
-template <int M, int N, int Parked, int Parts = 2> class WgmmaTf32Consumer {
+template <int M, int N, int Parked> class WgmmaTf32Consumer {
+    using Output = DeferredStore<TransposedSlice, M / 2, Parked>;
+
   public:
-    using Tile = TileLayout<DTYPE_TF32, M, N, 32, BLayout::kPanels>;
+    using Tile = TileLayout<DTYPE_TF32, M, N, 32, ALayout::kRows, BLayout::kPanels>;
     static constexpr int kThreads = N / 64 * kWarpgroupThreads;
     static constexpr int kScratchBytes = kThreads / kWarpThreads * kWarpScratchBytes;
-    static constexpr int kOutputBoxRows = TransposedSlice::kRows,
-                         kOutputBoxColumns = TransposedSlice::kColumns;
+    static constexpr bool kTakesTails = false;
+
+    static cudaError_t describe_output(TmaJob *job) {
+        return Output::describe(job);
+    }
 
     __device__ WgmmaTf32Consumer(unsigned thread, char *scratch)
         : warp(uniform_warp(thread)), output(warp, scratch) {}
@@ -42,33 +47,25 @@ template <int M, int N, int Parked, int Parts = 2> class WgmmaTf32Consumer {
     /* A running wgmma still reads its registers. So a stage goes in two halves, and one half's
      * registers are loaded while the other half runs. */
     template <typename Ring>
-    __device__ __forceinline__ void compute(Ring &ring, const TmaJob &job, Corner corner) {
+    __device__ __forceinline__ void compute(Ring &ring, const TmaJob &job, Piece piece) {
         float sums[M / 2];
 #pragma unroll 1
-        for (int step = 0; step < job.steps; step++) {
+        for (int step = 0; step < piece.steps; step++) {
             const char *stage = ring.acquire();
-            if constexpr (Parts == 1) {
-                queue(sums, stage, 0, step > 0);
-                output.trickle(job, step);
-                wgmma_wait<0>();
+            queue(sums, stage, 0, step > 0);
+            wgmma_wait<1>();
+            if (step > 0) {
                 ring.release();
-            } else {
-                queue(sums, stage, 0, step > 0);
-                wgmma_wait<1>();
-                if (step > 0) {
-                    ring.template release<1>();
-                }
-                queue(sums, stage, Tile::kK / 2, true);
-                output.trickle(job, step);
-                wgmma_wait<1>();
             }
+            queue(sums, stage, Tile::kK / 2, true);
+            output.trickle(job, step);
+            wgmma_wait<1>();
         }
         wgmma_collect(sums);
-        if (Parts == 2) {
-            ring.release();
-        }
+        ring.release();
         output.flush(job);
-        output.take(job, corner.row, corner.column + warp * TransposedSlice::kColumns, sums);
+        output.take(job, piece.corner.row, piece.corner.column + warp * TransposedSlice::kColumns,
+                    sums);
     }
 
     __device__ __forceinline__ void finish(const TmaJob &job) {
@@ -78,7 +75,7 @@ template <int M, int N, int Parked, int Parts = 2> class WgmmaTf32Consumer {
   private:
     __device__ __forceinline__ void queue(float (&sums)[M / 2], const char *stage, int first_k,
                                           bool add) const {
-        constexpr int count = 4 / Parts;
+        constexpr int count = Tile::kK / 2 / 8;
         const unsigned g = threadIdx.x % kWarpThreads / 4, t = threadIdx.x % 4;
         const unsigned column = warp * TransposedSlice::kColumns + 2 * g;
         /* A lane needs k = t and k = t + 4. Odd lanes load them the other way round: under the
@@ -103,7 +100,7 @@ template <int M, int N, int Parked, int Parts = 2> class WgmmaTf32Consumer {
     }
 
     const unsigned warp;
-    DeferredStore<TransposedSlice, M / 2, Parked> output;
+    Output output;
 };
 
 } // namespace tuned

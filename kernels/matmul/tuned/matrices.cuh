@@ -12,7 +12,7 @@ namespace tuned {
 constexpr int kChunkBytes = 16;
 
 struct Matrices {
-    const char *a;
+    const char *a; /* m x k, or k x m if transposed */
     const char *b;
     void *c; /* never padded */
     int64_t m, n, k;
@@ -23,11 +23,12 @@ __host__ __device__ constexpr int64_t divide_up(int64_t value, int64_t divisor) 
     return (value + divisor - 1) / divisor;
 }
 
-/* Room for the operands whose rows are not whole chunks: nothing, for most sizes. */
-size_t repack_bytes(const tuned_problem *problem);
+/* Room for a transposed A, and for an operand whose rows are not whole chunks. Only a 32-bit type
+ * can be transposed. */
+size_t repack_bytes(const tuned_problem *problem, bool transpose_a);
 
-/* Queues a padded copy of those operands into the workspace, and describes the outcome. */
-cudaError_t repack(const tuned_problem *problem, Matrices *matrices);
+/* Queues the copying of those operands to the start of the workspace, and describes the outcome. */
+cudaError_t repack(const tuned_problem *problem, bool transpose_a, Matrices *matrices);
 
 /* Neighbours in a row, aligned so that one instruction moves them all. */
 template <typename T, int Count> struct alignas(sizeof(T) * Count) Vector { T at[Count]; };

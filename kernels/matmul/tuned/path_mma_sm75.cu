@@ -5,10 +5,10 @@
 const tuned_candidate *tuned::mma_sm75_candidates() {
     constexpr tuned_path path = TUNED_PATH_MMA;
     using Large = MmaMath<DTYPE_F16, 128, 256, 32, 64, 64>;
-    using Small = MmaMath<DTYPE_F16, 128, 128, 32, 64, 64>;
+    using Small = MmaMath<DTYPE_F16, 128, 64, 32, 64, 32>;
     static constexpr tuned_candidate table[] = {
         candidate<RegisterFeed<Large>>("mma/f16/128x256x32", path),
-        candidate<RegisterFeed<Small>>("mma/f16/128x128x32", path),
+        candidate<RegisterFeed<Small>>("mma/f16/128x64x32", path),
         {},
     };
     return table;

@@ -4,10 +4,13 @@
 
 const tuned_candidate *tuned::simt_candidates() {
     constexpr tuned_path path = TUNED_PATH_SIMT;
+    using Large = FmaMath<float, 128, 128, 8, 16, 8, ALayout::kTransposed>;
+    using Small = FmaMath<float, 128, 64, 16, 8, 8, ALayout::kRows>;
+    using F64 = FmaMath<double, 64, 64, 8, 4, 8, ALayout::kRows>;
     static constexpr tuned_candidate table[] = {
-        candidate<RegisterFeed<FmaMath<float, 128, 128, 16, 8, 16>>>("simt/f32/128x128x16", path),
-        candidate<RegisterFeed<FmaMath<float, 128, 64, 16, 8, 8>>>("simt/f32/128x64x16", path),
-        candidate<RegisterFeed<FmaMath<double, 128, 64, 8, 8, 8>>>("simt/f64/128x64x8", path),
+        candidate<RegisterFeed<Large>>("simt/f32/128x128x8/transposed", path),
+        candidate<RegisterFeed<Small>>("simt/f32/128x64x16", path),
+        candidate<RegisterFeed<F64>>("simt/f64/64x64x8", path),
         {},
     };
     return table;

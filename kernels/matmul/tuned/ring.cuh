@@ -21,7 +21,7 @@ template <int StageBytes, int Stages, int ClusterBlocks> class Ring {
                 full[stage].init(1);
                 empty[stage].init(consumer_warps * ClusterBlocks);
             }
-            publish_to_tma();
+            publish_barriers();
         }
     };
 
@@ -43,10 +43,10 @@ template <int StageBytes, int Stages, int ClusterBlocks> class Ring {
         return stage;
     }
 
-    /* Consumer: the whole warp lets go of the stage that it acquired `Age` stages before its last.
-     */
-    template <int Age = 0> __device__ __forceinline__ void release() {
-        Barrier &empty = barriers.empty[next > Age ? next - 1 - Age : next + Stages - 1 - Age];
+    /* Consumer: the whole warp lets go of the oldest stage that it holds. */
+    __device__ __forceinline__ void release() {
+        Barrier &empty = barriers.empty[oldest];
+        oldest = oldest + 1 == Stages ? 0 : oldest + 1;
         const unsigned lane = threadIdx.x % kWarpThreads;
         __syncwarp();
         if (lane < ClusterBlocks) {
@@ -64,7 +64,7 @@ template <int StageBytes, int Stages, int ClusterBlocks> class Ring {
 
     char *const stages;
     Barriers &barriers;
-    unsigned next = 0, parity = 0;
+    unsigned next = 0, parity = 0, oldest = 0;
 };
 
 } // namespace tuned

@@ -6,12 +6,5 @@ const tuned_candidate *tuned_matmul_candidate(size_t index) {
     const tuned_candidate *const tables[] = {simt_candidates(), mma_sm75_candidates(),
                                              mma_sm80_candidates(), async_candidates(),
                                              tma_candidates()};
-    for (const tuned_candidate *row : tables) {
-        for (; row->name != nullptr; row++) {
-            if (index-- == 0) {
-                return row;
-            }
-        }
-    }
-    return nullptr;
+    return row_of_tables(tables, index);
 }

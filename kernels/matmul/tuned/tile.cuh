@@ -5,13 +5,16 @@
  *
  *   Tile, kThreads, kOldestCapability   its layout, its threads, and the first card that has it
  *   Math(thread)                        zero sums, for one of those threads
- *   multiply(stage)                     adds the product of one stage
+ *   start(stage)                        may load ahead from the first stage
+ *   multiply(stage, advance)            adds the product of one stage. Once it has read the whole
+ *                                       stage it calls advance() for the next, and returns that
  *   store(matrices, corner)             writes the sums to C
  */
 #ifndef KERNELS_MATMUL_TUNED_TILE_CUH
 #define KERNELS_MATMUL_TUNED_TILE_CUH
 
 #include "kernels/matmul/tuned/matrices.cuh"
+#include "kernels/tuned_barrier.cuh"
 
 namespace tuned {
 
@@ -29,26 +32,37 @@ template <int RowBytes> __device__ __forceinline__ int swizzled(unsigned row, un
     return row * RowBytes + (byte ^ (line * kChunkBytes & (RowBytes - 1)));
 }
 
+enum class ALayout {
+    kRows,       /* swizzled rows, as A comes */
+    kTransposed, /* a plain row for each k, from a transposed copy of A */
+};
+
 enum class BLayout {
     kRows,   /* plain rows, for a warp that reads along one row at a time */
     kPanels, /* swizzled panels one line wide, for a warp that reads several rows at once */
 };
 
-/* A stage holds M x K of A, swizzled, and then K x N of B. */
-template <dtype Type, int M, int N, int K, BLayout Layout> struct TileLayout {
+/* A stage holds M x K of A, and then K x N of B. */
+template <dtype Type, int M, int N, int K, ALayout OfA, BLayout OfB> struct TileLayout {
     static constexpr dtype kType = Type;
     static constexpr int kM = M, kN = N, kK = K;
     static constexpr int kElementBytes = DTYPE_INPUT_BYTES(Type);
-    static constexpr int kARowBytes = K * kElementBytes;
+    static constexpr bool kATransposed = OfA == ALayout::kTransposed;
+    static constexpr int kARows = kATransposed ? K : M, kAColumns = kATransposed ? M : K;
+    static constexpr int kARowBytes = kAColumns * kElementBytes;
     static constexpr int kBRowBytes = N * kElementBytes;
-    static constexpr int kABytes = M * kARowBytes;
+    static constexpr int kABytes = kARows * kARowBytes;
     static constexpr int kBytes = kABytes + K * kBRowBytes;
-    static constexpr bool kBSwizzled = Layout == BLayout::kPanels;
+    static constexpr bool kBSwizzled = OfB == BLayout::kPanels;
     static constexpr int kPanelRowBytes = kBSwizzled ? kLineBytes : kBRowBytes;
     static constexpr int kPanelBytes = K * kPanelRowBytes;
 
     static __device__ __forceinline__ int a_offset(unsigned row, unsigned k) {
-        return swizzled<kARowBytes>(row, k * kElementBytes);
+        if constexpr (kATransposed) {
+            return k * kARowBytes + row * kElementBytes;
+        } else {
+            return swizzled<kARowBytes>(row, k * kElementBytes);
+        }
     }
 
     static __device__ __forceinline__ int b_offset(unsigned k, unsigned column) {
@@ -61,11 +75,6 @@ template <dtype Type, int M, int N, int K, BLayout Layout> struct TileLayout {
         }
     }
 };
-
-/* PTX names shared memory by 32-bit offsets. */
-__device__ __forceinline__ uint32_t shared_address(const void *pointer) {
-    return static_cast<uint32_t>(__cvta_generic_to_shared(pointer));
-}
 
 template <typename T> __device__ __forceinline__ T load_shared(const char *address) {
     return *reinterpret_cast<const T *>(address);

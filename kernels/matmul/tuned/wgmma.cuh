@@ -104,6 +104,9 @@ __device__ __forceinline__ void wgmma_tf32(float (&sums)[Count], uint4 left, uin
     if constexpr (Count == 128) {
         TUNED_WGMMA(128, "m64n256k8.f32.tf32.tf32", "%128", "{%129, %130, %131, %132}, %133",
                     "1, 1", "r"(left.x), "r"(left.y), "r"(left.z), "r"(left.w), "l"(right));
+    } else if constexpr (Count == 64) {
+        TUNED_WGMMA(64, "m64n128k8.f32.tf32.tf32", "%64", "{%65, %66, %67, %68}, %69", "1, 1",
+                    "r"(left.x), "r"(left.y), "r"(left.z), "r"(left.w), "l"(right));
     } else {
         TUNED_WGMMA(32, "m64n64k8.f32.tf32.tf32", "%32", "{%33, %34, %35, %36}, %37", "1, 1",
                     "r"(left.x), "r"(left.y), "r"(left.z), "r"(left.w), "l"(right));
