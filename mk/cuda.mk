@@ -37,6 +37,7 @@ $(1)_NVCC = $(2)/bin/nvcc -std=c++17 -I. -Ikernels -Wno-deprecated-gpu-targets \
 $(1)_CFLAGS := $(addprefix -isystem ,$(filter-out /usr/include,$(3)) $(wildcard $(2)/extras/CUPTI/include)) \
 	-DCUDA_OLDEST_ARCH=$(firstword $(5)) -DCUDA_INCLUDE_FOLDER='"$(3)"' \
 	-DCUDA_LIBRARY_FOLDERS='"$(4):$(2)/extras/CUPTI/lib64"'
+$(1)_FOLDERS := $(4) $(2)/extras/CUPTI/lib64
 $(1)_LIBS := $(4)/libcudart_static.a -lstdc++ -ldl -lrt -lm
 $(1)_OBJECTS := $$(patsubst %,$(BUILD)/obj/$(1)/%.o,$$(CUDA_C_SOURCES) $$(CUDA_CU_SOURCES) portable probe)
 
