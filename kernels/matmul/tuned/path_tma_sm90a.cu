@@ -23,6 +23,7 @@ using Tf32Medium = TmaFeed<WgmmaTf32Consumer<128, 128, 2>, 6>;
 using Tf32Small = TmaFeed<WgmmaTf32Consumer<64, 128, 0>, 8>;
 
 template <dtype Type> using Large = TmaFeed<WgmmaConsumer<Type, 128, 256, 6>, 4, Share::kB>;
+template <dtype Type> using Narrower = TmaFeed<WgmmaConsumer<Type, 128, 192, 4>, 4, Share::kA>;
 template <dtype Type> using Medium = TmaFeed<WgmmaConsumer<Type, 128, 128, 2>, 6>;
 template <dtype Type> using Small = TmaFeed<WgmmaConsumer<Type, 128, 64, 0>, 8>;
 
@@ -39,9 +40,11 @@ const tuned_candidate *tma_candidates() {
         candidate<Tf32Medium>("tma/tf32/128x128x32", path),
         candidate<Tf32Small>("tma/tf32/64x128x32", path),
         candidate<Large<DTYPE_F16>>("tma/f16/128x256x64", path),
+        candidate<Narrower<DTYPE_F16>>("tma/f16/128x192x64", path),
         candidate<Medium<DTYPE_F16>>("tma/f16/128x128x64", path),
         candidate<Small<DTYPE_F16>>("tma/f16/128x64x64", path),
         candidate<Large<DTYPE_BF16>>("tma/bf16/128x256x64", path),
+        candidate<Narrower<DTYPE_BF16>>("tma/bf16/128x192x64", path),
         candidate<Medium<DTYPE_BF16>>("tma/bf16/128x128x64", path),
         candidate<Small<DTYPE_BF16>>("tma/bf16/128x64x64", path),
         {},

@@ -56,9 +56,10 @@ template <int Count> __device__ __forceinline__ void wgmma_collect(float (&sums)
 #define TUNED_NAMES_64 TUNED_NAMES_32 \
     ", %32, %33, %34, %35, %36, %37, %38, %39, %40, %41, %42, %43, %44, %45, %46, %47" \
     ", %48, %49, %50, %51, %52, %53, %54, %55, %56, %57, %58, %59, %60, %61, %62, %63"
-#define TUNED_NAMES_128 TUNED_NAMES_64 \
+#define TUNED_NAMES_96 TUNED_NAMES_64 \
     ", %64, %65, %66, %67, %68, %69, %70, %71, %72, %73, %74, %75, %76, %77, %78, %79" \
-    ", %80, %81, %82, %83, %84, %85, %86, %87, %88, %89, %90, %91, %92, %93, %94, %95" \
+    ", %80, %81, %82, %83, %84, %85, %86, %87, %88, %89, %90, %91, %92, %93, %94, %95"
+#define TUNED_NAMES_128 TUNED_NAMES_96 \
     ", %96, %97, %98, %99, %100, %101, %102, %103, %104, %105, %106, %107, %108, %109, %110, %111" \
     ", %112, %113, %114, %115, %116, %117, %118, %119, %120, %121, %122, %123, %124, %125, %126" \
     ", %127"
@@ -67,6 +68,7 @@ template <int Count> __device__ __forceinline__ void wgmma_collect(float (&sums)
     TUNED_SUMS_4(i), TUNED_SUMS_4(i + 4), TUNED_SUMS_4(i + 8), TUNED_SUMS_4(i + 12)
 #define TUNED_SUMS_32(i) TUNED_SUMS_16(i), TUNED_SUMS_16(i + 16)
 #define TUNED_SUMS_64(i) TUNED_SUMS_32(i), TUNED_SUMS_32(i + 32)
+#define TUNED_SUMS_96(i) TUNED_SUMS_64(i), TUNED_SUMS_32(i + 64)
 #define TUNED_SUMS_128(i) TUNED_SUMS_64(i), TUNED_SUMS_64(i + 64)
 
 /* `flag` names the first of the inputs, which says whether to add to the sums or replace them. */
@@ -80,6 +82,8 @@ template <int Count> __device__ __forceinline__ void wgmma_collect(float (&sums)
 #define TUNED_WGMMA_16_BITS(types) \
     if constexpr (Count == 128) { \
         TUNED_WGMMA(128, "m64n256k16" types, "%128", "%129, %130", "1, 1, 0, 1", "l"(a), "l"(b)); \
+    } else if constexpr (Count == 96) { \
+        TUNED_WGMMA(96, "m64n192k16" types, "%96", "%97, %98", "1, 1, 0, 1", "l"(a), "l"(b)); \
     } else if constexpr (Count == 64) { \
         TUNED_WGMMA(64, "m64n128k16" types, "%64", "%65, %66", "1, 1, 0, 1", "l"(a), "l"(b)); \
     } else { \
