@@ -177,7 +177,9 @@ def test_a_large_fleet_yields_its_slow_cards_and_hardly_any_other(analyze, sigma
 def test_a_floor_judges_a_lone_card(analyze, floor, encoding):
     fleet = Fleet(2, models=2, noise=0)
     fleet.time[1] /= 1.1
-    text = f'[[limit]]\r\nmodel = "*synthetic*"\r\ncase = "copy.tuned[width=8192]"\r\n{floor}\r\n'
+    text = (
+        f'[[limit]]\r\nmodel = "synthetic\u00a0*"\r\ncase = "copy.tuned[width=8192]"\r\n{floor}\r\n'
+    )
     Path("limits.toml").write_bytes(text.encode(encoding))
     outcome = analyze("check", fleet.write("a.h5"), "--limits", "limits.toml", "--json")
     first, second = outcome.json["cards"]
@@ -191,6 +193,11 @@ def test_a_floor_that_matches_nothing_passes_nobody(analyze):
     outcome = analyze("check", Fleet(1).write("a.h5"), "--limits", "limits.toml")
     assert "limits.toml:3: no result" in outcome.out
     assert "cannot judge" in outcome.out
+    Path("limits.toml").write_text('[[limit]]\nmodel = "H100"\ncase = "*"\nmax_time = 1\n')
+    assert (
+        "no card matches the limits for H100"
+        in analyze("check", "a.h5", "--limits=limits.toml").out
+    )
 
 
 @pytest.mark.parametrize(

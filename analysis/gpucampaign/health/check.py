@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..campaign import Campaign, Model
-from ..cases import glob_matches, select
+from ..cases import select
 from ..resultfile import Array
-from ..text import count, quantity
+from ..text import count, quantity, some
 from .areas import Area, Timings, area_of
 from .causes import Diagnoser
 from .faults import find_faults
@@ -39,7 +39,10 @@ def check(
     find_faults(campaign, baseline, health)
     judge = _Judge(campaign, baseline, tolerance, health)
     for model in campaign.models:
-        judge.judge(model, limits)
+        judge.judge(model, [limit for limit in limits if limit.applies_to(model)])
+    unused = (limit.model for limit in limits if not any(map(limit.applies_to, campaign.models)))
+    if patterns := list(dict.fromkeys(unused)):
+        health.notes.append(f"no card matches the limits for {some(patterns, 10)}")
     return health
 
 
@@ -111,8 +114,6 @@ class _Judge:
                 yield _Loss(model.rows[index], score.area, chosen, share, text)
 
     def _below_limit(self, model: Model, limit: Limit) -> Iterator[_Loss]:
-        if not any(glob_matches(limit.model.lower(), t.lower()) for t in (model.name, model.arch)):
-            return
         campaign, kind = self.campaign, limit.quantity
         columns = np.array([case.column for case in select(campaign.cases, limit.case)], dtype=int)
         cells = np.ix_(model.rows, columns)

@@ -6,6 +6,8 @@ import tomllib
 from dataclasses import dataclass
 from pathlib import Path
 
+from ..campaign import Model
+from ..cases import glob_matches
 from ..errors import InputError
 
 
@@ -26,6 +28,10 @@ class Limit:
     case: str
     quantity: Quantity
     value: float
+
+    def applies_to(self, model: Model) -> bool:
+        names = model.name.lower(), model.arch.lower()
+        return any(glob_matches(self.model.lower(), name) for name in names)
 
 
 _QUANTITIES = {
@@ -93,7 +99,7 @@ def _read_table(table: dict[str, object], path: str, lines: list[str], header: i
             raise InputError(f"{where}: {key} must be a name or a glob, in quotes")
     if "case" not in table:
         raise InputError(f'{path}:{header + 1}: a limit needs a case, such as case = "copy.tuned"')
-    model, case = (str(table.get(key, "*")).strip() for key in ("model", "case"))
+    model, case = (" ".join(str(table.get(key, "*")).split()) for key in ("model", "case"))
     limits = []
     for key, quantity in _QUANTITIES.items():
         if key in table:
