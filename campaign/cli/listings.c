@@ -1,6 +1,7 @@
 #include "campaign/cli/listings.h"
 
 #include "campaign/job/suggest.h"
+#include "campaign/store/output.h"
 #include "common/text.h"
 
 #include <inttypes.h>
@@ -8,8 +9,9 @@
 #include <string.h>
 
 bool list_cases(const struct run_options *options, FILE *out, struct error *error) {
+    const char *output = options->store.output;
     struct plan plan;
-    if (!plan_from_job(&plan, options->job_path, options->only, options->only_count, error)) {
+    if ((output && !output_check_pattern(output, error)) || !plan_from_job(&plan, options->job_path, options->only, options->only_count, error)) {
         return false;
     }
     int width = 0;

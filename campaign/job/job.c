@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define TOP_KEYS "name,output,devices,seed,schedule,expect,measure,bench,kernel"
+#define TOP_KEYS SETTINGS_KEYS ",expect,measure,bench,kernel"
 #define EXPECT_KEYS "devices,per_node,model"
 #define MAX_DEVICES 1000000
 
@@ -22,13 +22,9 @@ static char *stem_of(const char *path) {
 
 static bool read_output(const struct job *job, const struct node *node,
                         struct settings_record *settings) {
-    if (!read_text(job, node, &settings->output)) {
-        return false;
-    }
-    char *path = output_expand(settings->output, settings->name, 0, job->error);
-    bool ok = path || fail_at(job, node, "%s", job->error->text);
-    free(path);
-    return ok;
+    return read_text(job, node, &settings->output) &&
+           (output_check_pattern(settings->output, job->error) ||
+            fail_at(job, node, "%s", job->error->text));
 }
 
 static bool read_expect(const struct job *job, const struct node *table,

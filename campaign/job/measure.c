@@ -46,6 +46,13 @@ static bool read_sample_bounds(const struct job *job, const struct node *table,
     }
     measure->min_samples_given |= min != NULL;
     measure->max_samples_given |= max != NULL;
+    struct measure defaults = measure_defaults();
+    if (!measure->min_samples_given) {
+        settings->min_samples = defaults.settings.min_samples;
+    }
+    if (!measure->max_samples_given) {
+        settings->max_samples = defaults.settings.max_samples;
+    }
     if (settings->min_samples <= settings->max_samples) {
         return true;
     }

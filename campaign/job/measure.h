@@ -5,8 +5,6 @@
 #include "campaign/job/values.h"
 #include "common/records.h"
 
-#define MEASURE_KEYS "cache,precision,min_samples,max_samples,max_time,timeout,soak,timer"
-
 struct measure {
     struct case_record settings; /* only its measuring columns, so it owns nothing */
     bool cold[2];                /* the cache axis */

@@ -68,6 +68,16 @@ bool read_tables(const struct job *job, const struct node *node, struct items *t
     return true;
 }
 
+static char *advise(const char *key, const char *known) {
+    if (words_contain(SETTINGS_KEYS, key)) {
+        return text_format("%s belongs at the top of the job, above the first table", key);
+    }
+    if (words_contain(MEASURE_KEYS, key)) {
+        return text_format("%s belongs in [measure] or in a [[bench]]", key);
+    }
+    return suggest(key, known);
+}
+
 bool check_keys(const struct job *job, const struct node *table, const char *place,
                 const char *known) {
     if (table && table->type != NODE_TABLE) {
@@ -76,7 +86,7 @@ bool check_keys(const struct job *job, const struct node *table, const char *pla
     for (size_t i = 0; table && i < table->count; i++) {
         const struct node *child = &table->children[i];
         if (!words_contain(known, child->key)) {
-            char *advice = suggest(child->key, known);
+            char *advice = advise(child->key, known);
             job_error_at(job, child, "unknown key '%.64s' %s; %s", child->key, place, advice);
             free(advice);
             return false;

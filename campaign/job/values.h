@@ -5,6 +5,9 @@
 #include "campaign/job/toml_tree.h"
 #include "common/table.h"
 
+#define SETTINGS_KEYS "name,output,devices,seed,schedule"
+#define MEASURE_KEYS "cache,precision,min_samples,max_samples,max_time,timeout,soak,timer"
+
 /* The job file being read. */
 struct job {
     const char *path;

@@ -72,6 +72,13 @@ char *output_expand(const char *pattern, const char *name, time_t now, struct er
     return path.data;
 }
 
+bool output_check_pattern(const char *pattern, struct error *error) {
+    char *path = output_expand(pattern, "name", 0, error);
+    bool ok = path != NULL;
+    free(path);
+    return ok;
+}
+
 bool output_has_time(const char *pattern) {
     struct error error;
     char *first = output_expand(pattern, "name", 0, &error);

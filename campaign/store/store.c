@@ -77,9 +77,22 @@ static bool check_replaceable(const struct store *store, const struct store_opti
     return store->nothing_to_do || output_check_writable(output, error);
 }
 
+/* What a journal may be after its host died before the first sync: empty, or only zeros. */
+static bool is_blank(const char *path) {
+    FILE *file = fopen(path, "rbe");
+    if (!file) {
+        return false;
+    }
+    while (getc(file) == 0) {
+    }
+    bool blank = feof(file);
+    fclose(file);
+    return blank;
+}
+
 static bool load_earlier(struct store *store, struct error *error) {
     const struct output *output = &store->output;
-    if (output->journal_exists) {
+    if (output->journal_exists && !is_blank(output->journal_path)) {
         store->earlier = archive_open(output->journal_path, NULL, error);
         if (!store->earlier) {
             return false;
@@ -90,7 +103,7 @@ static bool load_earlier(struct store *store, struct error *error) {
         if (store->earlier->counts[SHEET_CASES] > 0) {
             return true;
         }
-        archive_close(store->earlier); /* its host died before anything reached the disk */
+        archive_close(store->earlier);
     }
     store->earlier = output->exists ? archive_open(output->path, NULL, error) : NULL;
     return store->earlier || !output->exists;

@@ -107,6 +107,7 @@ static bool run_all(struct store *store, const struct plan *plan) {
     run.name = plan->settings.name;
     run.job = plan->settings.job;
     run.seed = plan->settings.seed;
+    run.command = words[-1];
     LABEL_SET(run.schedule, plan->settings.schedule);
     LABEL_SET(run.version, GPUCAMPAIGN_VERSION);
     LABEL_SET(run.started, "2000-01-01T00:00:00Z");

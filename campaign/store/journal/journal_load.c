@@ -171,7 +171,7 @@ static void name_lost_rows(struct archive *archive) {
 static bool load(struct scan *scan, struct error *error) {
     size_t line_bytes = strlen(JOURNAL_FIRST_LINE);
     size_t present = scan->file_bytes < line_bytes ? scan->file_bytes : line_bytes;
-    const char *line = present ? bytes_at(scan, 0, present) : "";
+    const char *line = present ? bytes_at(scan, 0, present) : NULL;
     bool has_line = line && memcmp(line, JOURNAL_FIRST_LINE, present) == 0;
     size_t magic_bytes = strlen(JOURNAL_MAGIC);
     if (!has_line && line && present == line_bytes &&

@@ -1,0 +1,55 @@
+# Bash completion for gpucampaign. Source it, or install it as completions/gpucampaign.
+# shellcheck shell=bash
+
+_gpucampaign_add() {
+    mapfile -t -O "${#COMPREPLY[@]}" COMPREPLY < <(compgen "$@" -- "${COMP_WORDS[COMP_CWORD]}")
+}
+
+# Folders, and the files whose names end in one of the arguments.
+_gpucampaign_files() {
+    local ending
+    _gpucampaign_add -d
+    for ending; do
+        _gpucampaign_add -f -X "!*$ending"
+    done
+}
+
+_gpucampaign_kernels() {
+    _gpucampaign_add -W "$("${COMP_WORDS[0]}" kernels 2>/dev/null | sed -n 's/^\([a-z][^ ]*\) .*/\1/p')"
+}
+
+_gpucampaign() {
+    local previous=${COMP_WORDS[COMP_CWORD - 1]} options
+    COMPREPLY=()
+    case $previous in
+    -o | --output) _gpucampaign_files .h5 ;;
+    --dump) _gpucampaign_files ;;
+    --backend) _gpucampaign_add -W 'auto cuda cuda12 cuda13 opencl' ;;
+    --only) _gpucampaign_kernels ;;
+    --time-limit) ;;
+    *)
+        case ${COMP_WORDS[1]} in
+        devices) options='--backend' ;;
+        kernels) options='--source' ;;
+        show) options='' ;;
+        merge) options='--output --overwrite' ;;
+        *) options='--output --overwrite --resume --retry-failed --dry-run --only --backend
+                    --time-limit --dump --quiet --version' ;;
+        esac
+        if [[ ${COMP_WORDS[COMP_CWORD]} == -* ]]; then
+            _gpucampaign_add -W "$options --help"
+        elif ((COMP_CWORD == 1)); then
+            _gpucampaign_add -W 'devices kernels show merge'
+            _gpucampaign_files .toml
+        else
+            case ${COMP_WORDS[1]} in
+            kernels) _gpucampaign_kernels ;;
+            show | merge) _gpucampaign_files .h5 .journal ;;
+            *) _gpucampaign_files .toml ;;
+            esac
+        fi
+        ;;
+    esac
+}
+
+complete -o filenames -F _gpucampaign gpucampaign
