@@ -11,7 +11,8 @@
 bool list_cases(const struct run_options *options, FILE *out, struct error *error) {
     const char *output = options->store.output;
     struct plan plan;
-    if ((output && !output_check_pattern(output, error)) || !plan_from_job(&plan, options->job_path, options->only, options->only_count, error)) {
+    if ((output && !output_check_pattern(output, error)) ||
+        !plan_from_job(&plan, options->job_path, options->only, options->only_count, error)) {
         return false;
     }
     int width = 0;

@@ -105,8 +105,8 @@ static bool stands_still(const struct lock *lock, double seconds) {
 /* Whether a file that we could lock may still have a living owner. */
 static bool is_in_doubt(const struct lock *lock) {
     struct claim claim = read_claim(lock->path);
-    bool other_host = claim.text[0] && !strstr(claim.text, strstr(lock->owner.text, " on "));
-    return !lock->created && (lock->unsupported || other_host);
+    bool same_host = strstr(claim.text, strstr(lock->owner.text, " on ")) != NULL;
+    return !lock->created && (lock->unsupported || !same_host);
 }
 
 static bool take_over(struct lock *lock, struct error *error) {

@@ -105,7 +105,9 @@ def test_every_printed_source_runs_as_an_own_kernel(tmp_path):
         tables = source[source.index("[[kernel]]") : source.index("*/")]
         kernel = tomllib.loads(tables)["kernel"][0]
         (tmp_path / kernel["source"]).write_text(source)
-        job += tables + ("size = 45\n" if kernel["family"] == "matmul" else "width = 77\nheight = 45\n")
+        job += tables + (
+            "size = 45\n" if kernel["family"] == "matmul" else "width = 77\nheight = 45\n"
+        )
     (tmp_path / "job.toml").write_text(job)
     done = harness.run("job.toml", "-o", "out.h5", "--only", "user.*", cwd=tmp_path)
     assert done.returncode == 0, done.stdout + done.stderr

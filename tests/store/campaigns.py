@@ -98,7 +98,9 @@ def series(path, name, device, case, prefix="sample"):
 def assert_same_results(path, reference):
     """Every number and word of the results, but the run that made them."""
     with h5py.File(reference) as file:
-        names = [f"{group}/{name}" for group in ("results", "samples", "soak") for name in file[group]]
+        names = [
+            f"{group}/{name}" for group in ("results", "samples", "soak") for name in file[group]
+        ]
     for name in set(names) - {"results/run"}:
         np.testing.assert_array_equal(harness.read(path, name), harness.read(reference, name), name)
 

@@ -5,10 +5,10 @@ import shutil
 import h5py
 import numpy as np
 import pytest
-from store.campaigns import IDS, JOB, campaign, files, journal, samples, series
 
 import harness
 from harness import read
+from store.campaigns import IDS, JOB, campaign, files, journal, samples, series
 
 OTHER_JOB = """\
 name = "later"

@@ -6,10 +6,10 @@ import socket
 import subprocess
 
 import pytest
-from store.campaigns import JOB, PROGRAM, campaign, disk, files, journal, running
 
 import harness
 from harness import read
+from store.campaigns import JOB, PROGRAM, campaign, disk, files, journal, running
 
 
 @pytest.fixture
@@ -102,11 +102,13 @@ def test_a_run_on_another_host_is_seen_where_locks_are_local(output):
 
 
 def test_a_run_whose_output_was_taken_over_writes_nothing(output):
-    with running(output, env=disk(DISK_SYNC="hang")) as first:
-        with running(output, "overwrite devices=2", env=disk(DISK_LOCKS="local")) as second:
-            _, errors = first.communicate()
-            assert first.returncode == 2 and "taken it over" in errors
-            second.communicate()
+    with (
+        running(output, env=disk(DISK_SYNC="hang")) as first,
+        running(output, "overwrite devices=2", env=disk(DISK_LOCKS="local")) as second,
+    ):
+        _, errors = first.communicate()
+        assert first.returncode == 2 and "taken it over" in errors
+        second.communicate()
     assert len(read(output, "devices/uuid")) == 2
 
 

@@ -10,10 +10,10 @@ import h5py
 import numpy as np
 import pytest
 import xarray
-from store.campaigns import IDS, JOB, assert_same_results, campaign, samples, series
 
 import harness
 from harness import read
+from store.campaigns import IDS, JOB, assert_same_results, campaign, samples, series
 
 EXAMPLES = sorted((harness.ROOT / "examples").glob("*.h5"))
 
@@ -59,7 +59,9 @@ def test_every_sample_is_at_its_result(faulty):
         if word == "ok":
             np.testing.assert_allclose(times, samples(device, case), rtol=1e-12)
             assert median == pytest.approx(np.median(times))
-            assert list(series(faulty, "samples/round", device, case)) == [i // 5 for i in range(30)]
+            assert list(series(faulty, "samples/round", device, case)) == [
+                i // 5 for i in range(30)
+            ]
         else:
             assert len(times) == 0 and np.isnan(median)
     assert list(series(faulty, "soak/elapsed", 3, 2, "soak")) == [i / 8 for i in range(1, 9)]
@@ -106,7 +108,9 @@ def test_h5dump_opens_it(faulty):
 
 def wide_job(cases, count):
     widths = list(range(1, cases + 1))
-    return f'[bench]\nkernel="copy.linear"\nwidth={widths}\nmin_samples={count}\nmax_samples={count}'
+    return (
+        f'[bench]\nkernel="copy.linear"\nwidth={widths}\nmin_samples={count}\nmax_samples={count}'
+    )
 
 
 def test_a_one_device_campaign_is_small(tmp_path):
@@ -118,7 +122,9 @@ def test_a_one_device_campaign_is_small(tmp_path):
 def test_many_blocks_are_written_and_read_back(tmp_path):
     path = tmp_path / "out.h5"
     campaign(path, "devices=173", wide_job(200, 2))
-    expected = np.array([[samples(device, case, 2) for case in range(200)] for device in range(173)])
+    expected = np.array(
+        [[samples(device, case, 2) for case in range(200)] for device in range(173)]
+    )
     np.testing.assert_allclose(read(path, "samples/time"), expected.ravel(), rtol=1e-12)
     np.testing.assert_allclose(read(path, "results/min"), expected[..., 0], rtol=1e-12)
     assert set(read(path, "results/message").ravel()) == {""}

@@ -8,10 +8,10 @@ import zlib
 import h5py
 import numpy as np
 import pytest
-from store.campaigns import IDS, JOB, assert_same_results, campaign, files, journal, samples, series
 
 import harness
 from harness import read
+from store.campaigns import IDS, JOB, assert_same_results, campaign, files, journal, samples, series
 
 RELEASED = harness.ROOT / "tests" / "store" / "synthetic-format-1.journal"
 
@@ -109,7 +109,8 @@ def test_the_timeout_may_change(output):
 
 
 def test_changed_source_is_refused_but_a_new_comment_is_not(output):
-    job = '[kernel]\nname="own"\nfamily="copy"\nsource="own.cu"\nblock=1\ngrid=1\n[bench]\nkernel="own"'
+    job = '[kernel]\nname="own"\nfamily="copy"\nsource="own.cu"\nblock=1\ngrid=1\n'
+    job += '[bench]\nkernel="own"'
     source = output.with_name("own.cu")
     source.write_text("first")
     campaign(output, "parts=1", job, status=3)
@@ -177,7 +178,9 @@ def text(value):
 
 
 def frame(kind, layout, column, payload):
-    header = b"\xf5GCJ" + struct.pack("<6I", kind, layout, 0, column, len(payload), zlib.crc32(payload))
+    header = b"\xf5GCJ" + struct.pack(
+        "<6I", kind, layout, 0, column, len(payload), zlib.crc32(payload)
+    )
     return header + struct.pack("<I", zlib.crc32(header)) + payload
 
 
@@ -188,7 +191,9 @@ def record(kind, column, table, **values):
         column_type = 2 if isinstance(value, float) else 4 if name == "id" else 3
         layout += struct.pack("<I", column_type) + text(name)
         payload += struct.pack("<d", value) if column_type == 2 else text(value)
-    return frame(1, zlib.crc32(layout), 0, layout) + frame(kind, zlib.crc32(layout), column, payload)
+    return frame(1, zlib.crc32(layout), 0, layout) + frame(
+        kind, zlib.crc32(layout), column, payload
+    )
 
 
 def test_a_journal_with_other_columns_is_read_by_name(output):

@@ -2,9 +2,9 @@
 
 import h5py
 import pytest
-from store.campaigns import IDS, JOB, campaign
 
 import harness
+from store.campaigns import IDS, JOB, campaign
 
 
 @pytest.fixture
@@ -36,7 +36,8 @@ def test_a_column_holds_its_models_median_and_spread(output):
     summary = rows(campaign(output, "devices=5 models=2").stdout)
     assert "Synthetic A Synthetic B" in summary
     assert (
-        "copy.records layout=aos 102.0 us 78.42 GB/s 4% ±2.0% 102.0 us 78.42 GB/s 4% ±1.0%" in summary
+        "copy.records layout=aos 102.0 us 78.42 GB/s 4% ±2.0% 102.0 us 78.42 GB/s 4% ±1.0%"
+        in summary
     )
 
 

@@ -90,7 +90,8 @@ static void only_star_and_question_mark_are_wild(void **state) {
     assert_true(glob_matches("copy.*[w=?,*]", "copy.tile[w=1,h=2]"));
     assert_true(glob_matches("*ab*", "aab") && glob_matches("*", "") && glob_matches("?", "é"));
     assert_false(glob_matches("[ab]", "a") || glob_matches("a?", "a") || glob_matches("a", "ab"));
-    assert_false(glob_matches("*a*a*a*a*a*a*a*a*a*a*a*a*b", "aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa"));
+    assert_false(
+        glob_matches("*a*a*a*a*a*a*a*a*a*a*a*a*b", "aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa"));
 }
 
 static void any_bytes_become_safe_text(void **state) {
