@@ -54,7 +54,7 @@ static const struct option_description {
     {"--time-limit", NULL, "SECONDS", VALUE_SECONDS, FIELD(run.time_limit_seconds), FOR(RUN),
      "stop cleanly after this long; --resume continues"},
     {"--dump", NULL, "DIR", VALUE_TEXT, FIELD(run.dump_folder), FOR(RUN),
-     "save the code that each architecture got for own kernels"},
+     "save the code that each architecture got"},
     {"--quiet", "-q", "", VALUE_NONE, FIELD(run.quiet), FOR_ALL, "print no progress"},
     {"--source", NULL, "", VALUE_NONE, FIELD(source), FOR(KERNELS),
      "with kernels NAME: print its source, ready to be an own kernel"},

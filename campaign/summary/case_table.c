@@ -1,5 +1,6 @@
 #include "campaign/summary/case_table.h"
 
+#include "campaign/summary/wording.h"
 #include "campaign/utf8.h"
 #include "common/memory.h"
 #include "common/text.h"
@@ -42,24 +43,6 @@ struct page {
     size_t (*widths)[FIELD_COUNT]; /* by model */
 };
 
-struct number_text number_text(double value, const char *unit) {
-    struct number_text number = {""};
-    int decimals = value >= 999.95 ? 0 : value >= 99.995 ? 1 : value >= 9.9995 ? 2 : 3;
-    if (isfinite(value)) {
-        bool plain = value >= 0.1 && value < 1e9;
-        snprintf(number.text, sizeof number.text, plain ? "%.*f%s%s" : "%.*g%s%s",
-                 plain ? decimals : 3, value, *unit ? " " : "", unit);
-    }
-    return number;
-}
-
-static struct number_text time_text(double seconds) {
-    if (seconds >= 1) {
-        return number_text(seconds, " s");
-    }
-    return seconds >= 1e-3 ? number_text(seconds * 1e3, "ms") : number_text(seconds * 1e6, "us");
-}
-
 static double work_of(const struct case_record *the_case) {
     return (double)(the_case->flops > 0 ? the_case->flops : the_case->bytes);
 }
@@ -76,14 +59,13 @@ static struct entry entry_of(const struct page *page, const struct line *line, s
     const struct tile *tile = tally_tile(page->tally, line->case_row, model);
     const struct figure *figure = &line->figures[model];
     bool brief = page->detail != DETAIL_ALL && page->rate_unit;
-    bool has_rate = page->rate_unit && line->metric <= METRIC_SOAK_END;
     struct number_text *lead = &entry.fields[brief ? FIELD_RATE : FIELD_TIME];
     if (isnan(figure->median)) {
         LABEL_SET(lead->text, line->metric == METRIC_TIME ? word_for(&tile->outcomes) : "-");
         return entry;
     }
     *lead = time_text(figure->median);
-    if (has_rate) {
+    if (page->rate_unit) {
         double work = work_of(archive_case(page->tally->archive, line->case_row));
         entry.fields[FIELD_RATE] =
             number_text(work / figure->median / page->rate_scale, brief ? "" : page->rate_unit);
@@ -123,18 +105,10 @@ static void add_line(struct page *page, size_t case_row, enum metric metric, con
 }
 
 static void add_lines(struct page *page, const struct case_group *group) {
-    static const char *const labels[METRIC_COUNT] = {[METRIC_SOAK_END] = "  end of the soak",
-                                                     "  alloc",
-                                                     "  upload",
-                                                     "  launch",
-                                                     "  kernel",
-                                                     "  download"};
     for (size_t row = group->first; row < group->first + group->count; row++) {
         add_line(page, row, METRIC_TIME, group->labels[row - group->first]);
-        for (enum metric metric = METRIC_SOAK_END; metric < METRIC_COUNT; metric++) {
-            if (page->tally->values[row * METRIC_COUNT + metric]) {
-                add_line(page, row, metric, labels[metric]);
-            }
+        if (page->tally->values[row * METRIC_COUNT + METRIC_SOAK_END]) {
+            add_line(page, row, METRIC_SOAK_END, "  end of the soak");
         }
     }
 }
@@ -212,42 +186,6 @@ static void print_row(struct buffer *row, FILE *out) {
     buffer_free(row);
 }
 
-static const char *without_maker(const char *name) {
-    static const char *const makers[] = {"NVIDIA ", "GeForce ", "Tesla ", "AMD ", "Intel(R) "};
-    for (size_t i = 0; i < COUNT_OF(makers); i++) {
-        name += strncmp(name, makers[i], strlen(makers[i])) == 0 ? strlen(makers[i]) : 0;
-    }
-    return name;
-}
-
-static bool has_namesake(const struct tally *tally, size_t model) {
-    for (size_t i = 0; i < tally->model_count; i++) {
-        if (i != model &&
-            text_equal(tally->models[i].first->name, tally->models[model].first->name)) {
-            return true;
-        }
-    }
-    return false;
-}
-
-/* A name that is cut short or ambiguous gets the number that it has in the list of devices. */
-static char *model_title(const struct tally *tally, size_t model, size_t room) {
-    char *name = utf8_one_line(without_maker(tally->models[model].first->name));
-    if (utf8_width(name) <= room && !has_namesake(tally, model)) {
-        return name;
-    }
-    char *title =
-        tally->model_count > 1 ? text_format("[%zu] %s", model + 1, name) : text_duplicate(name);
-    free(name);
-    if (utf8_width(title) > room) {
-        text_copy(title, room, title);
-        name = title;
-        title = text_format("%s…", name);
-        free(name);
-    }
-    return title;
-}
-
 static void print_models(const struct page *page, size_t first, size_t end, FILE *out) {
     struct buffer row = {0};
     size_t edge = INDENT + page->label_width;
@@ -289,6 +227,36 @@ static void print_line(const struct page *page, const struct line *line, size_t 
     print_row(&row, out);
 }
 
+static void print_phases(const struct tally *tally, size_t case_row, size_t model, FILE *out) {
+    static const char *const names[METRIC_COUNT] = {
+        [METRIC_ALLOC] = "alloc", "upload", "launch", "kernel", "download"};
+    struct buffer row = {0};
+    for (enum metric phase = METRIC_ALLOC; phase < METRIC_COUNT; phase++) {
+        double seconds = tally_figure(tally, case_row, model, phase).median;
+        if (!isnan(seconds)) {
+            buffer_printf(&row, "%*s%s %s", row.size ? GAP : 0, "", names[phase],
+                          time_text(seconds).text);
+        }
+    }
+    if (row.size > 0) {
+        fprintf(out, "%*s", 2 * INDENT, "");
+        if (tally->model_count > 1) {
+            fprintf(out, "[%zu] ", model + 1);
+        }
+        print_row(&row, out);
+    }
+}
+
+static void print_panel(const struct page *page, size_t first, size_t end, FILE *out) {
+    print_models(page, first, end, out);
+    for (const struct line *line = page->lines; line < page->lines + page->line_count; line++) {
+        print_line(page, line, first, end, out);
+        for (size_t model = first; line->metric == METRIC_TIME && model < end; model++) {
+            print_phases(page->tally, line->case_row, model, out);
+        }
+    }
+}
+
 static void lay_out(struct page *page) {
     for (page->detail = DETAIL_ALL;; page->detail++) {
         measure_columns(page);
@@ -309,10 +277,7 @@ void case_table_print(const struct tally *tally, const struct case_group *group,
     fprintf(out, "\n%s%s%s\n", group->heading, brief ? ", in " : "", brief ? page.rate_unit : "");
     for (size_t first = 0, end; first < tally->model_count; first = end) {
         end = panel_end(&page, first);
-        print_models(&page, first, end, out);
-        for (size_t i = 0; i < page.line_count; i++) {
-            print_line(&page, &page.lines[i], first, end, out);
-        }
+        print_panel(&page, first, end, out);
     }
     for (size_t i = 0; i < page.line_count; i++) {
         for (size_t model = 0; model < tally->model_count; model++) {

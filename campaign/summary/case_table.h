@@ -9,10 +9,4 @@
 void case_table_print(const struct tally *tally, const struct case_group *group,
                       unsigned *used_marks, FILE *out);
 
-/* A positive number to four digits or so, without an exponent. */
-struct number_text {
-    char text[32];
-};
-struct number_text number_text(double value, const char *unit);
-
 #endif

@@ -2,6 +2,7 @@
 
 #include "campaign/lookup.h"
 #include "campaign/summary/case_table.h"
+#include "campaign/summary/wording.h"
 #include "campaign/utf8.h"
 #include "common/text.h"
 
