@@ -13,6 +13,8 @@ from .errors import InputError
 from .resultfile import Array, Column, ResultFile, StrPath
 
 FAILED_STATUSES = ("wrong", "error", "timeout")
+# What `gpucampaign merge` writes where a case comes from another file than the device.
+_MERGED_IN = "not part of this device's campaign"
 
 
 class Table:
@@ -116,15 +118,7 @@ class Campaign:
 
     @cached_property
     def cases(self) -> list[Case]:
-        text, number = self.case_table.text, self.case_table.number
-        return describe_cases(
-            text("id"),
-            text("family"),
-            text("kind"),
-            text("source_hash"),
-            number("bytes"),
-            number("flops"),
-        )
+        return describe_cases(self.case_table.text, self.case_table.number)
 
     @cached_property
     def time(self) -> Array:
@@ -132,6 +126,13 @@ class Campaign:
         median = self.results.number("median")
         usable = (self.results.text("status") == "ok") & np.isfinite(median) & (median > 0)
         return np.where(usable, median, np.nan)
+
+    @cached_property
+    def planned(self) -> Array:
+        """Which cases were in each device's own campaign."""
+        status, message = self.results.text("status"), self.results.text("message")
+        planned: Array = (status != "") & (message != _MERGED_IN)
+        return planned
 
     @cached_property
     def failed(self) -> Array:

@@ -2,8 +2,10 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+
+from .resultfile import Array
 
 SIZE_PARAMETERS = ("width", "height", "m", "n", "k")
 
@@ -49,29 +51,28 @@ def split_id(text: str) -> tuple[str, dict[str, str]]:
     return kernel, {name.strip(): value.strip() for name, _, value in settings}
 
 
-def describe_cases(
-    ids: Iterable[str],
-    families: Iterable[str],
-    kinds: Iterable[str],
-    hashes: Iterable[str],
-    byte_counts: Iterable[float],
-    flop_counts: Iterable[float],
-) -> list[Case]:
+def describe_cases(text: Callable[[str], Array], number: Callable[[str], Array]) -> list[Case]:
+    """The cases, from the text and number columns of /cases."""
     cases = []
     seen: Counter[str] = Counter()
-    rows = zip(ids, families, kinds, hashes, byte_counts, flop_counts, strict=True)
-    for column, (case_id, family, kind, source_hash, moved, flops) in enumerate(rows):
+    for column, case_id in enumerate(text("id")):
         kernel, parameters = split_id(case_id)
-        family = family or kernel.partition(".")[0]
-        if family == "matmul":
-            parameters.setdefault("phases", "false")  # an id names it only when it is true
+        # An id leaves some parameters out when they are at their defaults.
+        parameters = split_id(f"[{text('parameter_text')[column]}]")[1] | parameters
         seen[case_id] += 1
-        label = case_id if seen[case_id] == 1 else f"{case_id}#{seen[case_id]}"
-        cases.append(
-            Case(
-                column, case_id, label, kernel, parameters, family, kind, source_hash, moved, flops
-            )
+        case = Case(
+            column=column,
+            id=case_id,
+            label=case_id if seen[case_id] == 1 else f"{case_id}#{seen[case_id]}",
+            kernel=kernel,
+            parameters=parameters,
+            family=text("family")[column] or kernel.partition(".")[0],
+            kind=text("kind")[column],
+            source_hash=text("source_hash")[column],
+            bytes=float(number("bytes")[column]),
+            flops=float(number("flops")[column]),
         )
+        cases.append(case)
     return cases
 
 

@@ -258,10 +258,10 @@ def as_lines(result: Comparison, most: int) -> Iterator[str]:
             if total > most:
                 yield f"  and {total - most:,} more; --json lists all"
             yield ""
-    regressions = len(result.regressions) + len(result.new_failures)
+    worse, better = len(result.regressions) + len(result.new_failures), len(result.improvements)
     yield (
-        f"{count(regressions, 'regression') if regressions else 'No regression'} and"
-        f" {count(len(result.improvements), 'improvement')} in"
+        f"{count(worse, 'regression') if worse else 'No regression'} and"
+        f" {count(better, 'improvement') if better else 'no improvement'} in"
         f" {count(result.compared, 'comparison')}, at a threshold of {100 * result.threshold:g}%."
     )
 

@@ -84,9 +84,32 @@ def test_faults_need_no_peers(analyze):
         2: ["missing card"],
         3: ["memory"],
         "node007": ["missing card"],
-        "": ["missing card"],
     }
     assert outcome.json["hosts"] == ["node000", "node007"]
+    assert outcome.json["failures"] == ["4 devices, expected 5"]
+
+
+def test_a_wrong_launch_drains_no_host(analyze):
+    fleet = Fleet(4)
+    fleet.runs["unmet"] = ["node000: expected 8 devices, found 4 with a rank and 4 without"]
+    fleet.runs["untaken_gpus"] = ["node000: 4 devices"]
+    fleet.runs["hosts_without_rank"] = ["node001: allocated by Slurm, but got no rank"]
+    outcome = analyze("check", fleet.write("a.h5"), "--json")
+    assert (outcome.status, outcome.json["hosts"]) == (1, [])
+    assert [(c["host"], c["status"]) for c in outcome.json["cards"][4:]] == [
+        ("node001", "unjudged")
+    ]
+
+
+def test_a_resumed_run_supersedes_what_the_first_one_missed(analyze):
+    fleet = Fleet(4)
+    fleet.runs = {
+        "version": ["1.0.0"] * 2,
+        "command": ["gpucampaign a.toml", "gpucampaign a.toml --resume"],
+        "unmet": ["node000: expected 4 devices, found 3\nnode009: no device was found", ""],
+    }
+    fleet.results["run"][3] = 1
+    assert analyze("check", fleet.write("a.h5"), "--hosts").out == "node009\n"
 
 
 def test_a_case_that_fails_everywhere_drains_no_host(analyze):

@@ -54,16 +54,16 @@ def _card(campaign: Campaign, row: int) -> Card:
 
 
 def _note_gaps(campaign: Campaign, health: Health) -> None:
-    pending = campaign.results.text("status") == "pending"
     for part in campaign.parts:
         if not part.file.complete:
+            pending = (campaign.results.text("status") == "pending") & campaign.planned
             missing = count(int(pending[part.rows].sum()), "result")
             health.notes.append(f"{part.file.path} is incomplete: {missing} pending")
     for run in campaign.runs:
         unmet = run.get("unmet", "").splitlines()
         for line in run.get("warnings", "").splitlines():
             if line and not any(complaint in line for complaint in unmet):
-                health.notes.append(line)
+                health.notes.append(line.removeprefix("*: "))
     health.notes[:] = dict.fromkeys(health.notes)
 
 

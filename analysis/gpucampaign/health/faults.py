@@ -106,21 +106,33 @@ def _telemetry(campaign: Campaign, health: Health) -> None:
 
 
 def _unmet_expectations(campaign: Campaign, health: Health) -> None:
-    """A complaint stands unless a resumed run of the same job used that host and had none."""
-    complaints: dict[tuple[str, str], dict[str, list[str]]] = {}
+    used_in_part = _hosts_used_in_part(campaign)
+    for host, texts in _standing(campaign, "unmet").items():
+        # Too few ranks on a host is a fault of the launch, and no reason to drain it.
+        if host == "*" or host in used_in_part:
+            health.failures += [text if host == "*" else f"{host}: {text}" for text in texts]
+        else:
+            health.cards.append(Card(host, failures=[Finding(Cause.MISSING, t) for t in texts]))
+    health.cards += [Card(host) for host in _standing(campaign, "hosts_without_rank")]
+
+
+def _standing(campaign: Campaign, name: str) -> dict[str, list[str]]:
+    """By host: the lines of one of the runs' lists, unless a resumed run has superseded them."""
+    by_campaign: dict[tuple[str, str], dict[str, list[str]]] = {}
     for index, run in enumerate(campaign.runs):
-        standing = complaints.setdefault((run["file"], run.get("job", "")), {})
-        if standing and "--resume" in run.get("command", ""):
-            used = (campaign.results.number("run") == index).any(axis=1)
-            for host in (*campaign.devices.text("host")[used], ""):
-                standing.pop(host, None)
-        for line in run.get("unmet", "").splitlines():
-            host, _, text = line.partition(": ") if ": " in line else ("", "", line)
-            standing.setdefault("" if host == "*" else host, []).append(text)
-    for (file, _), standing in complaints.items():
-        for host, texts in standing.items():
-            failures = [Finding(Cause.MISSING, text) for text in dict.fromkeys(texts)]
-            health.cards.append(Card(host, file=file, failures=failures))
+        lines = by_campaign.setdefault((run["file"], run.get("merged_from", "")), {})
+        if lines and "--resume" in run.get("command", ""):
+            used = np.any(campaign.results.number("run") == index, axis=1)
+            for host in (*campaign.devices.text("host")[used], "*"):
+                lines.pop(host, None)
+        for line in run.get(name, "").splitlines():
+            host, _, text = line.partition(": ") if ": " in line else ("*", "", line)
+            lines.setdefault(host, []).append(text)
+    standing: dict[str, list[str]] = {}
+    for lines in by_campaign.values():
+        for host, texts in lines.items():
+            standing[host] = list(dict.fromkeys([*standing.get(host, ()), *texts]))
+    return standing
 
 
 def _cards_by_host(campaign: Campaign) -> Counter[str]:
@@ -129,8 +141,7 @@ def _cards_by_host(campaign: Campaign) -> Counter[str]:
 
 
 def _hosts_used_in_part(campaign: Campaign) -> set[str]:
-    lines = (line for run in campaign.runs for line in run.get("untaken_gpus", "").splitlines())
-    return {line.partition(": ")[0] for line in lines}
+    return set(_standing(campaign, "untaken_gpus"))
 
 
 def _gone_since_baseline(campaign: Campaign, baseline: Campaign, health: Health) -> None:

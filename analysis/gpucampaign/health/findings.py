@@ -51,7 +51,7 @@ class Card:
 
     @property
     def title(self) -> str:
-        return " ".join(filter(None, (self.host, self.pci_bus_id, self.uuid))) or "the campaign"
+        return " ".join(filter(None, (self.host, self.pci_bus_id, self.uuid)))
 
 
 @dataclass

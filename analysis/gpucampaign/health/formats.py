@@ -21,9 +21,10 @@ def summary(health: Health) -> str:
     tally = [f"{failed:,} failed", f"{passed:,} passed"]
     if unjudged:
         tally.append(f"{unjudged:,} could not be judged")
-    if health.failures:
-        tally.append(f"{count(len(health.failures), 'case')} failed on every card")
-    return f"{count(len(health.cards), 'card')}: {', '.join(tally)}."
+    others = count(len(health.failures), "failure")
+    return f"{count(len(health.cards), 'card')}: {', '.join(tally)}." + (
+        f" Also {others} of no one card." if health.failures else ""
+    )
 
 
 def as_lines(health: Health) -> Iterator[str]:

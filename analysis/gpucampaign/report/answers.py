@@ -45,10 +45,10 @@ def _pairs(cases: Sequence[Case], contrast: Contrast) -> list[Pair]:
     needed = {*contrast.varied, *contrast.each}
     first = [case for case in first if needed <= case.parameters.keys()]
     second = [case for case in second if contrast.accepts(case.parameters)]
-    return pair_up(first, second, contrast.varied)
+    return pair_up(first, second, (*contrast.varied, "phases"))  # phases leaves the kernel alone
 
 
-def _rank(question: Question, case: Case) -> tuple[bool, bool, float, int, bool]:
+def _rank(question: Question, case: Case) -> tuple[float, ...]:
     """The best case to answer with: cold, at the size that was asked about or else the largest."""
     agrees = {
         name: case.parameters.get(name, value) == value
@@ -60,6 +60,7 @@ def _rank(question: Question, case: Case) -> tuple[bool, bool, float, int, bool]
         case.work,
         sum(agrees.values()),
         case.parameters.get("items") != "1",
+        -case.id.count("="),  # a longer id has left more defaults
     )
 
 

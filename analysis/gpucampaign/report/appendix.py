@@ -45,8 +45,9 @@ def results_section(campaign: Campaign, models: Sequence[Rates]) -> Section:
 
 
 def _result_row(rates: Rates, case: Case) -> tuple[str, ...]:
-    text, cells = rates.campaign.results.text, (rates.model.rows, case.column)
-    statuses = Counter(filter(None, text("status")[cells]))
+    rows, text = rates.model.rows, rates.campaign.results.text
+    cells = rows[rates.campaign.planned[rows, case.column]], case.column
+    statuses = Counter(text("status")[cells])
     if not statuses:
         return ()
     flags = sorted({flag for flags in set(text("flags")[cells]) for flag in flags.split(",")})
