@@ -27,7 +27,8 @@ $(BUILD)/embedded.c: scripts/embed $(EMBEDDED)
 $(BUILD)/embedded.o: $(BUILD)/embedded.c
 	$(call say,CC,$<) $(COMPILE_C) -c $< -o $@
 
-CORE_SOURCES := $(wildcard common/*.c kernels/*.c kernels/*/catalog.c src/measure/*.c)
+CORE_SOURCES := $(wildcard common/*.c kernels/*.c kernels/*/catalog.c src/measure/*.c) \
+	kernels/matmul/reference.c
 $(BUILD)/libcore.a: $(call objects_of,$(CORE_SOURCES)) $(BUILD)/embedded.o
 
 CAMPAIGN_SOURCES := $(call files_under,campaign,*.c) $(call files_under,campaign,*.cpp)

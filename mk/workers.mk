@@ -1,7 +1,7 @@
 # One worker for OpenCL and one for each CUDA toolkit, as far as they are found.
 
 WORKER_SOURCES := src/compile.c src/library.c src/routine.c \
-	$(wildcard src/worker/*.c src/nvidia/*.c kernels/*/check.c) kernels/matmul/reference.c \
+	$(wildcard src/worker/*.c src/nvidia/*.c kernels/*/check.c) \
 	$(filter-out %/catalog.c,$(wildcard kernels/check/*.c))
 WORKER_OBJECTS := $(call objects_of,src/worker.c $(WORKER_SOURCES))
 WORKERS :=

@@ -17,11 +17,9 @@ JOB = Path(__file__).with_name("timing.toml")
 def ncu_microseconds(ids, worker):
     """The median of ncu's durations for each case, with the worker's own eviction before each."""
     launches = 1 + 6 * 2  # the check, then six rounds of a warm-up and a sample
-    _, text = timed(
-        ["ncu", "--csv", "--clock-control=none", "--cache-control=none", "--print-units=base"]
-        + ["--metrics=gpu__time_duration.sum", "--kernel-name=regex:^(copy|launch)_"]
-        + [harness.BUILD / f"gpucampaign-worker-{worker}", "--samples=6", *ids]
-    )
+    ncu = ["ncu", "--csv", "--clock-control=none", "--cache-control=none", "--print-units=base"]
+    ncu += ["--metrics=gpu__time_duration.sum", "--kernel-name=regex:^(copy|launch)_"]
+    _, text = timed([*ncu, harness.BUILD / f"gpucampaign-worker-{worker}", "--samples=6", *ids])
     rows = csv.DictReader(line for line in text.splitlines() if line.startswith('"'))
     nanoseconds = np.array([float(row["Metric Value"].replace(",", "")) for row in rows])
     return np.median(nanoseconds.reshape(len(ids), launches)[:, 1:], axis=1) / 1e3

@@ -1,0 +1,34 @@
+"""Fixtures that choose the device a test runs on."""
+
+import functools
+import subprocess
+
+import pytest
+
+import harness
+
+
+@functools.cache
+def cuda_workers_with_a_gpu():
+    def serves(worker):
+        probe = [worker, "--check", "launch.empty"]
+        return subprocess.run(probe, capture_output=True, check=False).returncode == 0
+
+    return [w for w in sorted(harness.BUILD.glob("gpucampaign-worker-cuda*")) if serves(w)]
+
+
+@pytest.fixture(scope="session")
+def gpu_worker():
+    """The newest CUDA worker that runs here."""
+    if not cuda_workers_with_a_gpu():
+        pytest.skip("there is no NVIDIA GPU that a CUDA worker can use")
+    return cuda_workers_with_a_gpu()[-1]
+
+
+@pytest.fixture(scope="session", params=["pocl", "gpu"])
+def any_device(request):
+    """An environment for PoCL, and then one for the GPU."""
+    if request.param == "gpu":
+        request.getfixturevalue("gpu_worker")
+        return harness.environment(devices=None)
+    return harness.environment()

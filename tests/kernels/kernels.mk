@@ -1,0 +1,8 @@
+# compile-cuda runs the first CUDA worker's run-time compiler without a GPU.
+ifneq ($(CUDA_WORKERS),)
+COMPILING_WORKER := $(firstword $(CUDA_WORKERS))
+TEST_PROGRAMS += $(BUILD)/tests/compile-cuda
+$(BUILD)/tests/compile-cuda: $(call objects_of,tests/kernels/compile_cuda.c $(WORKER_SOURCES)) \
+		$($(COMPILING_WORKER)_OBJECTS) $(BUILD)/libcore.a
+	$(call say,LINK,$@) $(CC) $(LINK_FLAGS) $^ $($(COMPILING_WORKER)_LIBS) -o $@
+endif

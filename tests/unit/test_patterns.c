@@ -1,0 +1,111 @@
+/* The test data, and whether the tolerances tell honest rounding from too little precision. */
+#include "kernels/check/pattern.h"
+#include "kernels/matmul/reference.h"
+
+#include <math.h>
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include <cmocka.h>
+
+static int compare_words(const void *a, const void *b) {
+    return (*(const u32 *)a > *(const u32 *)b) - (*(const u32 *)a < *(const u32 *)b);
+}
+
+static void copy_data_differ_at_every_position(void **state) {
+    (void)state;
+    enum { COUNT = 1 << 19 }; /* a random function would repeat some 32 words among so many */
+    u32 *words = malloc(COUNT * sizeof *words);
+    for (u64 i = 0; i < COUNT; i++) {
+        words[i] = pattern_word(PATTERN_WORDS, 99, i);
+        assert_int_equal(pattern_word(PATTERN_NOT_WORDS, 99, i), (u32)~words[i]);
+        assert_int_not_equal(pattern_word(PATTERN_WORDS, 99, i + ((u64)1 << 32)), words[i]);
+    }
+    qsort(words, COUNT, sizeof *words, compare_words);
+    for (size_t i = 1; i < COUNT; i++) {
+        assert_int_not_equal(words[i - 1], words[i]);
+    }
+    free(words);
+}
+
+static double decode(u32 bits, int mantissa_bits, int bias) {
+    int exponent = (int)((bits & 0x7fff) >> mantissa_bits) - bias;
+    double mantissa = 1 + ldexp(bits & ((1u << mantissa_bits) - 1), -mantissa_bits);
+    return (bits & 0x8000 ? -1 : 1) * ldexp(mantissa, exponent);
+}
+
+static void stored_elements_are_what_the_reference_uses(void **state) {
+    (void)state;
+    for (u32 kind = PATTERN_QUARTERS; kind <= PATTERN_UNIFORM; kind += 8) {
+        for (u64 i = 0; i < 100000; i++) {
+            u32 half = pattern_word(kind + DTYPE_F16, 5, i / 2) >> (i % 2 * 16);
+            u32 brain = pattern_word(kind + DTYPE_BF16, 5, i / 2) >> (i % 2 * 16);
+            assert_true(decode(half, 10, 15) == pattern_element(kind + DTYPE_F16, 5, i));
+            assert_true(decode(brain, 7, 127) == pattern_element(kind + DTYPE_BF16, 5, i));
+            assert_int_equal(pattern_word(kind + DTYPE_TF32, 5, i) & 0x1fff, 0);
+            u32 words[] = {pattern_word(kind + DTYPE_F64, 5, 2 * i),
+                           pattern_word(kind + DTYPE_F64, 5, 2 * i + 1)};
+            double wide;
+            memcpy(&wide, words, sizeof wide);
+            assert_true(fabs(wide / pattern_element(kind + DTYPE_F64, 5, i) - 1) < 0x1p-23);
+        }
+    }
+}
+
+static double to_bits(double value, int bits, double (*to_whole)(double)) {
+    int exponent;
+    double mantissa = frexp(value, &exponent);
+    return ldexp(to_whole(ldexp(mantissa, bits)), exponent - bits);
+}
+
+struct arithmetic {
+    int input_bits, sum_bits;
+    int step; /* products that are added exactly before the sum is rounded */
+    double (*to_whole)(double);
+};
+
+static bool passes(enum dtype dtype, struct arithmetic arithmetic) {
+    struct product product = {64, 1, 8192, dtype, PATTERN_UNIFORM + dtype, 1, 2};
+    bool passed = true;
+    for (int64_t row = 0; row < product.m; row++) {
+        double sum = 0;
+        for (int64_t i = 0; i < product.k; i++) {
+            double a = pattern_element(product.pattern, 1, (u64)(row * product.k + i));
+            double b = pattern_element(product.pattern, 2, (u64)i);
+            sum +=
+                to_bits(a, arithmetic.input_bits, rint) * to_bits(b, arithmetic.input_bits, rint);
+            if ((i + 1) % arithmetic.step == 0) {
+                sum = to_bits(sum, arithmetic.sum_bits, arithmetic.to_whole);
+            }
+        }
+        passed &= reference_error(reference_element(&product, row, 0), sum) <=
+                  matmul_tolerance(dtype, product.k);
+    }
+    return passed;
+}
+
+static void tolerances_separate_the_types(void **state) {
+    (void)state;
+    assert_true(passes(DTYPE_F32, (struct arithmetic){24, 24, 1, rint}));
+    assert_false(passes(DTYPE_F32, (struct arithmetic){11, 53, 1, rint}));
+    assert_false(passes(DTYPE_F64, (struct arithmetic){24, 53, 1, rint}));
+    assert_true(passes(DTYPE_TF32, (struct arithmetic){11, 24, 4, trunc}));
+    assert_false(passes(DTYPE_TF32, (struct arithmetic){8, 53, 1, rint}));
+    for (enum dtype dtype = DTYPE_F16; dtype <= DTYPE_BF16; dtype++) {
+        assert_true(passes(dtype, (struct arithmetic){11, 24, 8, trunc}));
+        assert_false(passes(dtype, (struct arithmetic){11, 11, 16, rint}));
+    }
+    assert_true(isinf(reference_error((struct reference){1, 1}, NAN)));
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(copy_data_differ_at_every_position),
+        cmocka_unit_test(stored_elements_are_what_the_reference_uses),
+        cmocka_unit_test(tolerances_separate_the_types),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,132 @@
+/* Peaks against data sheets, and the rates and flags of a finished result. */
+#include "common/text.h"
+#include "src/measure/peaks.h"
+#include "src/measure/sampling.h"
+
+#include <math.h>
+#include <setjmp.h>
+#include <stdarg.h>
+
+#include <cmocka.h>
+
+#define assert_near(value, expected) assert_true(fabs((value) / (expected)-1) < 0.006)
+
+static struct device_record card(const char *name, int capability, int sm_count, double sm_mhz,
+                                 double memory_mhz, int bus_bits) {
+    struct device_record device;
+    record_init(&device_table, &device);
+    LABEL_SET(device.name, name);
+    device.sm_count = sm_count;
+    device.max_sm_clock = 1e6 * sm_mhz;
+    device.max_memory_clock = 1e6 * memory_mhz;
+    device.memory_bus_bits = bus_bits;
+    peaks_derive(&device, capability);
+    return device;
+}
+
+static void peaks_match_the_data_sheets(void **state) {
+    (void)state;
+    const struct {
+        struct device_record device;
+        double gigabytes, f32_teraflops, f16_teraflops;
+    } sheets[] = {
+        {card("GeForce GTX 260", 13, 27, 1242, 999, 448), 111.9, 0.537, NAN},
+        {card("GeForce GTX 280", 13, 30, 1296, 1107, 512), 141.7, 0.622, NAN},
+        {card("NVIDIA GeForce GTX 1080 Ti", 61, 28, 1582, 5505, 352), 484, 11.3, NAN},
+        {card("NVIDIA TITAN RTX", 75, 72, 1770, 7001, 384), 672, 16.3, 130.5},
+        {card("NVIDIA A800-SXM4-80GB", 80, 108, 1410, 1593, 5120), 2039, 19.5, 312},
+        {card("NVIDIA GeForce RTX 3090", 86, 82, 1695, 9751, 384), 936, 35.6, 71},
+        {card("NVIDIA GeForce RTX 4090", 89, 128, 2520, 10501, 384), 1008, 82.6, 165.2},
+        {card("NVIDIA L4", 89, 58, 2040, 6251, 192), 300, 30.3, 121},
+        {card("NVIDIA L40", 89, 142, 2490, 9001, 384), 864, 90.5, 181},
+        {card("NVIDIA L40S", 89, 142, 2520, 9001, 384), 864, 91.6, 366},
+        {card("NVIDIA H200", 90, 132, 1980, 3201, 6016), 4814, 66.9, 1070},
+    };
+    for (size_t i = 0; i < sizeof sheets / sizeof *sheets; i++) {
+        const struct device_record *device = &sheets[i].device;
+        assert_near(device->peak_bandwidth, 1e9 * sheets[i].gigabytes);
+        assert_near(device->peak_flops, 1e12 * sheets[i].f32_teraflops);
+        if (isnan(sheets[i].f16_teraflops)) {
+            assert_true(isnan(device->peak_flops_f16));
+        } else {
+            assert_near(device->peak_flops_f16, 1e12 * sheets[i].f16_teraflops);
+        }
+    }
+    assert_true(isnan(card("Unheard of", 990, 1, 1000, 1000, 64).peak_flops));
+}
+
+static struct result_record finish(const char *family, int64_t bytes, struct result_record *part) {
+    struct device_record device = card("NVIDIA H200", 90, 132, 1980, 3201, 6016);
+    device.l2_bytes = 60 << 20;
+    device.max_pcie_generation = 5;
+    device.max_pcie_width = 16;
+    struct case_record the_case;
+    record_init(&case_table, &the_case);
+    case_set_default_measure(&the_case);
+    LABEL_SET(the_case.family, family);
+    the_case.bytes = bytes;
+    struct result_record total;
+    result_start(&total);
+    series_append(&part->sample_time, (double[]){1e-3, 4e-3, 1e-3}, 3);
+    result_fold(&total, part);
+    result_finish(&total, &the_case, &device);
+    record_free(&result_table, part);
+    result_start(part);
+    return total;
+}
+
+static void rates_and_flags(void **state) {
+    (void)state;
+    struct result_record part;
+    result_start(&part);
+    struct result_record result = finish("copy", 2407000000, &part);
+    assert_near(result.bandwidth, 2407e9);
+    assert_near(result.percent_of_peak, 50);
+    assert_near(result.mean, 2e-3);
+    assert_near(result.stdev, sqrt(3) * 1e-3);
+    assert_true(isnan(result.flop_rate) && isnan(result.energy_per_byte));
+    assert_string_equal(result.flags, "");
+    record_free(&result_table, &result);
+
+    result = finish("transfer", 31500000, &part);
+    assert_near(result.percent_of_peak, 50);
+    assert_string_equal(result.flags, "");
+    record_free(&result_table, &result);
+
+    result = finish("copy", 5000000000, &part);
+    assert_string_equal(result.flags, "above_peak");
+    record_free(&result_table, &result);
+
+    LABEL_SET(part.throttle_reasons, "thermal");
+    part.other_processes = part.ecc_errors = 1;
+    series_push(&part.soak_elapsed, 0.5);
+    series_push(&part.soak_time, 2e-3);
+    series_push(&part.soak_power, 500);
+    result = finish("copy", 1000000, &part);
+    assert_string_equal(result.flags, "throttled,shared,ecc,fits_l2");
+    assert_near(result.median, 1e-3);
+    assert_near(result.energy_per_byte, 1e-6);
+    record_free(&result_table, &result);
+}
+
+static void a_wrong_round_takes_every_time_with_it(void **state) {
+    (void)state;
+    struct result_record part;
+    result_start(&part);
+    LABEL_SET(part.status, STATUS_WRONG);
+    part.phase_kernel = 1;
+    struct result_record result = finish("copy", 1000, &part);
+    assert_string_equal(result.status, STATUS_WRONG);
+    assert_int_equal(result.sample_time.count, 0);
+    assert_true(isnan(result.median) && isnan(result.bandwidth) && isnan(result.phase_kernel));
+    record_free(&result_table, &result);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(peaks_match_the_data_sheets),
+        cmocka_unit_test(rates_and_flags),
+        cmocka_unit_test(a_wrong_round_takes_every_time_with_it),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,186 @@
+/* The interval's coverage on seeded synthetic series, through the real stopping rule. */
+#include "common/random.h"
+#include "common/text.h"
+#include "src/measure/sampling.h"
+
+#include <math.h>
+#include <setjmp.h>
+#include <stdarg.h>
+
+#include <cmocka.h>
+
+#define TRIALS 1500
+#define TRUE_SECONDS 1e-4
+
+static double uniform(uint64_t *state) {
+    return ((double)(random_next(state) >> 11) + 0.5) * 0x1p-53;
+}
+
+static double normal(uint64_t *state) {
+    return sqrt(-2 * log(uniform(state))) * cos(2 * M_PI * uniform(state));
+}
+
+/* Each gives a sample's relative deviation, with a median of zero. `shared` is a standard normal
+ * number that is the same throughout a round. */
+typedef double (*noise)(uint64_t *state, double shared);
+
+static double plain(uint64_t *state, double shared) {
+    (void)shared;
+    return 0.02 * normal(state);
+}
+
+static double outliers(uint64_t *state, double shared) {
+    double deviation = plain(state, shared);
+    return deviation > 0.025 ? 3 * uniform(state) : deviation;
+}
+
+static double two_modes(uint64_t *state, double shared) {
+    return (shared > 0 ? 0.02 : -0.02) + 0.004 * normal(state);
+}
+
+static double alike_within_a_round(uint64_t *state, double shared) {
+    return 0.01 * shared + 0.0005 * normal(state);
+}
+
+struct model {
+    noise draw;
+    double tick_seconds, drift_per_round;
+};
+
+static struct case_record default_case(void) {
+    struct case_record the_case;
+    record_init(&case_table, &the_case);
+    case_set_default_measure(&the_case);
+    return the_case;
+}
+
+static struct result_record measure(const struct case_record *the_case, struct model model,
+                                    uint64_t seed) {
+    struct result_record total, part;
+    struct visit_record visit;
+    struct device_record device;
+    record_init(&visit_table, &visit);
+    record_init(&device_table, &device);
+    result_start(&total);
+    while (sampling_next(the_case, &total, &visit)) {
+        result_start(&part);
+        double shared = normal(&seed), level = 1 + model.drift_per_round * (double)visit.round;
+        for (int64_t i = 0; i < visit.max_samples; i++) {
+            double time = TRUE_SECONDS * (level + model.draw(&seed, shared));
+            double tick = model.tick_seconds;
+            /* The difference of two readings of a clock that started at any phase. */
+            series_push(&part.sample_time,
+                        tick ? floor(time / tick + uniform(&seed)) * tick : time);
+        }
+        part.timer_tick = model.tick_seconds;
+        part.sampling_time = 0.05;
+        result_fold(&total, &part);
+        record_free(&result_table, &part);
+    }
+    result_finish(&total, the_case, &device);
+    record_free(&visit_table, &visit);
+    return total;
+}
+
+static double coverage(struct model model) {
+    struct case_record the_case = default_case();
+    int covered = 0;
+    for (uint64_t trial = 0; trial < TRIALS; trial++) {
+        struct result_record result = measure(&the_case, model, random_stream(1, trial));
+        double middle = 1 + model.drift_per_round * (double)(result.rounds - 1) / 2;
+        covered +=
+            result.ci_low <= TRUE_SECONDS * middle && TRUE_SECONDS * middle <= result.ci_high;
+        assert_true(result.ci_low <= result.median && result.median <= result.ci_high);
+        assert_true(result.ci_high - result.ci_low >= 0.999 * model.tick_seconds);
+        record_free(&result_table, &result);
+    }
+    return (double)covered / TRIALS;
+}
+
+static void intervals_cover_under_every_kind_of_noise(void **state) {
+    (void)state;
+    const struct model models[] = {
+        {plain, 0, 0},     {outliers, 0, 0},
+        {two_modes, 0, 0}, {alike_within_a_round, 0, 0},
+        {plain, 0, 0.001}, {alike_within_a_round, TRUE_SECONDS / 10.3, 0},
+    };
+    for (size_t i = 0; i < sizeof models / sizeof *models; i++) {
+        assert_true(coverage(models[i]) >= 0.95);
+    }
+}
+
+/* A fair coin stands for the rounds' medians, and the interval is looked at after every round. */
+static void all_looks_together_miss_just_under_five_percent(void **state) {
+    (void)state;
+    enum { WALKS = 40000, ROUNDS = 200 };
+    uint64_t seed = 7;
+    int missed = 0;
+    for (int walk = 0; walk < WALKS; walk++) {
+        bool miss = false;
+        for (size_t round = 1, below = 0; round <= ROUNDS && !miss; round++) {
+            below += random_next(&seed) & 1;
+            miss = below < interval_rank(round) || round - below < interval_rank(round);
+        }
+        missed += miss;
+    }
+    assert_in_range(missed, 0.042 * WALKS, 0.05 * WALKS);
+    assert_int_equal(interval_rank(5), 0);
+    assert_int_equal(interval_rank(6), 1);
+}
+
+static double none(uint64_t *state, double shared) {
+    (void)state, (void)shared;
+    return 0;
+}
+
+static void expect_stop(struct case_record the_case, struct model model, const char *reason,
+                        int64_t rounds, size_t samples) {
+    struct result_record result = measure(&the_case, model, 3);
+    assert_string_equal(result.stop_reason, reason);
+    assert_int_equal(result.rounds, rounds);
+    assert_int_equal(result.sample_time.count, samples);
+    assert_int_equal(result.sample_round.values[samples - 1], rounds - 1);
+    assert_int_equal(!!isnan(result.ci_low), rounds < 6);
+    record_free(&result_table, &result);
+}
+
+static void sampling_says_why_it_stopped(void **state) {
+    (void)state;
+    struct case_record the_case = default_case();
+    expect_stop(the_case, (struct model){none, 0, 0}, "precision", 6, 30);
+    expect_stop(the_case, (struct model){none, TRUE_SECONDS / 10, 0}, "resolution", 6, 30);
+    the_case.max_time = 0.12;
+    expect_stop(the_case, (struct model){two_modes, 0, 0}, "max_time", 3, 15);
+    the_case = default_case();
+    the_case.max_samples = 13;
+    expect_stop(the_case, (struct model){plain, 0, 0}, "max_samples", 6, 13);
+    the_case.min_samples = the_case.max_samples = 4;
+    expect_stop(the_case, (struct model){none, 0, 0}, "max_samples", 4, 4);
+}
+
+static void every_case_comes_first_equally_often(void **state) {
+    (void)state;
+    int first[5] = {0};
+    for (int64_t round = 0; round < 5000; round++) {
+        size_t order[5], seen = 0;
+        sampling_shuffle(order, 5, 1, 1, round);
+        for (size_t i = 0; i < 5; i++) {
+            seen |= 1u << order[i];
+        }
+        assert_int_equal(seen, 31);
+        first[order[0]]++;
+    }
+    for (size_t i = 0; i < 5; i++) {
+        assert_in_range(first[i], 900, 1100);
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(intervals_cover_under_every_kind_of_noise),
+        cmocka_unit_test(all_looks_together_miss_just_under_five_percent),
+        cmocka_unit_test(sampling_says_why_it_stopped),
+        cmocka_unit_test(every_case_comes_first_equally_often),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
