@@ -7,6 +7,7 @@
 #include "campaign/cluster/runner.h"
 #include "campaign/cluster/schedule.h"
 #include "campaign/cluster/stop.h"
+#include "campaign/cluster/world.h"
 #include "campaign/utf8.h"
 #include "common/clock.h"
 #include "common/memory.h"
@@ -104,7 +105,7 @@ static void take_part(struct rank *rank, struct link *link) {
     rank->runner.plan = rank->coordinator.plan = &rank->plan;
     rank->runner.start_seconds = fmax(timeout, SHORTEST_START_SECONDS);
     rank->runner.reap_seconds = fmax(timeout, SHORTEST_SILENCE_SECONDS);
-    rank->coordinator.mpi_library = link_library();
+    rank->coordinator.mpi_library = world_library();
     struct link_settings settings = {fmax(timeout, SHORTEST_SILENCE_SECONDS),
                                      schedule_kind_of(&rank->plan) != SCHEDULE_FREE};
     const struct link_task tasks[] = {
@@ -127,9 +128,11 @@ static enum exit_status status_of_follower(const struct link *link) {
     return EXIT_INTERRUPTED;
 }
 
-static enum exit_status refuse_launch(const struct launcher *launcher, const struct error *error) {
+static enum exit_status refuse_launch(const struct launcher *launcher) {
     if (launcher->rank == 0) {
-        complain(error);
+        struct error error;
+        launcher_explain_unconnected(launcher, &error);
+        complain(&error);
     } else {
         sleep(1); /* or the launcher may kill rank 0 before it has spoken */
     }
@@ -146,10 +149,11 @@ static enum exit_status be_rank(const struct run_options *options, bool measure)
     if (launcher.rank == 0 && options->time_limit_seconds > 0) {
         stop_after(options->time_limit_seconds);
     }
-    struct error error;
-    bool launchable = launcher.connected || launcher.ranks == 1;
-    bool prepared = launchable && launcher.rank == 0 && prepare(&rank);
-    struct link *link = link_open(&launcher, &error);
+    bool can_connect = world_can_connect(&launcher);
+    bool prepared = can_connect && launcher.rank == 0 && prepare(&rank);
+    int ranks;
+    struct link *link =
+        can_connect && world_start(&launcher, &ranks) ? link_open(launcher.rank, ranks) : NULL;
     if (link && share_plan(link, &rank.plan, prepared)) {
         take_part(&rank, link);
     }
@@ -157,7 +161,7 @@ static enum exit_status be_rank(const struct run_options *options, bool measure)
     store_close(rank.coordinator.store);
     plan_free(&rank.plan);
     if (!link) {
-        return refuse_launch(&launcher, &error);
+        return refuse_launch(&launcher);
     }
     enum exit_status status =
         link_rank(link) == 0 ? rank.coordinator.status : status_of_follower(link);

@@ -3,6 +3,7 @@
 #include "campaign/cluster/dump.h"
 #include "campaign/cluster/findings.h"
 #include "campaign/cluster/gather.h"
+#include "campaign/cluster/launcher.h"
 #include "campaign/cluster/ledger.h"
 #include "campaign/cluster/roll_call.h"
 #include "campaign/cluster/schedule.h"

@@ -49,6 +49,7 @@ struct launcher launcher_from_environment(void) {
     launcher.is_srun = read_slurm_task(&launcher);
     if (read_count("PMI_RANK", &launcher.rank)) {
         read_count("PMI_SIZE", &launcher.ranks);
+        launcher.slurm_pmi2 = launcher.is_srun && getenv("PMI_JOBID") && !getenv("PMIX_RANK");
     } else if (!read_count("PMIX_RANK", &launcher.rank)) {
         launcher.connected = false;
         launcher.ranks = launcher.is_srun ? launcher.ranks : 1;

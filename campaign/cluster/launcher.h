@@ -9,6 +9,7 @@ struct launcher {
     int ranks;      /* 1 without a launcher, and 0 if the launcher does not say */
     bool is_srun;   /* started by srun itself, not by an mpirun inside an allocation */
     bool connected; /* it offers a PMI through which MPI can find the other ranks */
+    bool slurm_pmi2;
 };
 
 struct launcher launcher_from_environment(void);

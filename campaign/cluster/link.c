@@ -3,9 +3,9 @@
 #include "campaign/cluster/peer.h"
 #include "campaign/cluster/stop.h"
 #include "campaign/cluster/watch.h"
+#include "campaign/cluster/world.h"
 #include "common/clock.h"
 #include "common/memory.h"
-#include "common/text.h"
 
 #include <math.h>
 #include <poll.h>
@@ -22,7 +22,7 @@
 #define LONGEST_PROMPT_NAP_SECONDS 1e-3
 
 enum {
-    FAREWELL_SECONDS = 10,         /* for the other ranks to end their workers, and then MPI */
+    FAREWELL_SECONDS = 10,         /* for the other ranks to end their workers */
     BACKLOG_LIMIT_BYTES = 8 << 20, /* of letters that wait in one queue */
     BULKY_BYTES = 32 << 10,        /* MPI moves more than this only while both sides poll */
 };
@@ -43,28 +43,10 @@ struct link {
     bool any_lost;
 };
 
-static bool start_mpi(const struct launcher *launcher, struct link *link) {
-    if (!launcher->connected) {
-        return false;
-    }
-    int provided;
-    MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &provided);
-    MPI_Comm_rank(MPI_COMM_WORLD, &link->rank);
-    MPI_Comm_size(MPI_COMM_WORLD, &link->ranks);
-    if (link->ranks == 1) {
-        MPI_Finalize();
-    }
-    return link->rank == launcher->rank && (link->ranks > 1 || launcher->ranks == 0);
-}
-
-struct link *link_open(const struct launcher *launcher, struct error *error) {
+struct link *link_open(int rank, int ranks) {
     struct link *link = allocate(1, sizeof *link);
-    link->ranks = 1;
-    if (launcher->ranks != 1 && !start_mpi(launcher, link)) {
-        launcher_explain_unconnected(launcher, error);
-        free(link);
-        return NULL;
-    }
+    link->rank = rank;
+    link->ranks = ranks;
     link->peer_count = link->rank == 0 ? (size_t)link->ranks - 1 : 1;
     link->peers = allocate(link->peer_count, sizeof *link->peers);
     for (size_t i = 0; i < link->peer_count; i++) {
@@ -100,13 +82,6 @@ bool link_await_order(struct link *link, struct letter *order) {
 
 bool link_lost_rank_0(const struct link *link) {
     return link->rank != 0 && link->any_lost;
-}
-
-char *link_library(void) {
-    char version[MPI_MAX_LIBRARY_VERSION_STRING] = "";
-    int length;
-    MPI_Get_library_version(version, &length);
-    return text_format("%.*s", (int)strcspn(version, ",\n"), version);
 }
 
 static struct peer *peer_of(struct link *link, int rank) {
@@ -350,29 +325,9 @@ void link_pump(struct link *link, struct link_settings settings, const struct li
     free(threads);
 }
 
-static volatile sig_atomic_t status_on_alarm;
-
-static void exit_on_alarm(int number) {
-    (void)number;
-    _exit(status_on_alarm);
-}
-
-/* MPI_Finalize waits for every rank, and one may freeze even now. */
-static void end_mpi(const struct link *link, int exit_status) {
-    fflush(NULL);
-    status_on_alarm = exit_status;
-    signal(SIGALRM, exit_on_alarm);
-    alarm(FAREWELL_SECONDS);
-    if (link->any_lost) {
-        MPI_Abort(MPI_COMM_WORLD, exit_status);
-    }
-    MPI_Finalize();
-    alarm(0);
-}
-
 void link_close(struct link *link, int exit_status) {
     if (link->ranks > 1) {
-        end_mpi(link, exit_status);
+        world_end(link->any_lost, exit_status);
     }
     for (size_t i = 0; i < link->peer_count; i++) {
         peer_free(&link->peers[i]);

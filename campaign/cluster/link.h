@@ -1,13 +1,12 @@
-/* The post between rank 0 and the other ranks, and the only user of MPI.
+/* The post between rank 0 and the other ranks.
  *
  * The main thread opens the link, pumps it and closes it; other threads post and take letters. A
  * blocking MPI call would spin on a core and wait for ever on a frozen rank, so the pump polls
- * between naps, sends heartbeats, and reports ranks that send none. A lone rank never starts MPI.
+ * between naps, sends heartbeats, and reports ranks that send none.
  */
 #ifndef CAMPAIGN_CLUSTER_LINK_H
 #define CAMPAIGN_CLUSTER_LINK_H
 
-#include "campaign/cluster/launcher.h"
 #include "campaign/cluster/mailbox.h"
 
 struct link;
@@ -17,14 +16,11 @@ struct link_settings {
     bool prompt;            /* devices wait for letters, so naps must be short */
 };
 
-/* Fails on every rank if the launcher's processes cannot reach each other. */
-struct link *link_open(const struct launcher *launcher, struct error *error);
+/* After world_start. */
+struct link *link_open(int rank, int ranks);
 
 int link_rank(const struct link *link);
 int link_ranks(const struct link *link);
-
-/* The MPI library's name and version. The caller frees it. */
-char *link_library(void);
 
 /* Gives every rank rank 0's bytes. Call it before link_pump. */
 void link_broadcast(struct link *link, struct buffer *bytes);
@@ -54,8 +50,7 @@ bool link_await_order(struct link *link, struct letter *order);
 /* On rank 0: makes a stop request on every rank. */
 void link_stop_all(struct link *link);
 
-/* Ends MPI. With a frozen rank that cannot be done in order, and this then ends the process with
- * the given exit status, so everything must have been written. */
+/* Calls world_end, which may not return. */
 void link_close(struct link *link, int exit_status);
 
 #endif

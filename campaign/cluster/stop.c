@@ -40,7 +40,9 @@ static bool under_nohup(void) {
 }
 
 void stop_catch_signals(void) {
-    bell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    if (bell < 0) {
+        bell = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    }
     struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_RESTART};
     for (size_t i = 0; i < COUNT_OF(stop_signals); i++) {
         if (stop_signals[i].number != SIGHUP || !under_nohup()) {

@@ -5,6 +5,7 @@
  * The ranks other than 0 share the devices. For each case of the job a device sends ROUNDS rounds
  * and then its result, with 50 samples. Rank 0 prints one line of JSON. gather.py runs it. */
 #include "campaign/cluster/gather.h"
+#include "campaign/cluster/world.h"
 #include "campaign/summary/summary.h"
 #include "common/clock.h"
 #include "common/random.h"
@@ -142,7 +143,10 @@ int main(int argc, char **argv) {
     output = argv[2];
     devices = strtoul(argv[3], NULL, 10);
     rounds = strtoul(argv[4], NULL, 10);
-    require(plan_from_job(&plan, argv[1], NULL, 0, &error) && (link = link_open(&launcher, &error)));
+    require(plan_from_job(&plan, argv[1], NULL, 0, &error));
+    int ranks;
+    require(world_start(&launcher, &ranks) || fail(&error, "the ranks cannot reach each other"));
+    link = link_open(launcher.rank, ranks);
     struct link_task task = {link_rank(link) == 0 ? gather_results : send_results, NULL};
     link_pump(link, (struct link_settings){.silence_seconds = 120}, &task, 1);
     link_close(link, 0);

@@ -11,7 +11,8 @@ int standin_driver(void) {
 
 static int read_cards(struct standin_card *cards) {
     int count = 0;
-    for (char *next = getenv("STANDIN_CARDS"); next && *next && count < STANDIN_MAX_CARDS; count++) {
+    for (char *next = getenv("STANDIN_CARDS"); next && *next && count < STANDIN_MAX_CARDS;
+         count++) {
         struct standin_card *card = &cards[count];
         card->capability = (int)strtol(next, &next, 10);
         card->bus = (int)strtol(next, &next, 10);

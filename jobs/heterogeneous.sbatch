@@ -1,0 +1,39 @@
+#!/bin/bash
+# One campaign over several partitions, as a heterogeneous job. Shortly before the time limit the
+# run stops cleanly and the job is queued again. Put in your partitions and sizes, and then:
+#
+#     sbatch heterogeneous.sbatch JOB.toml [OPTION...]
+#
+# GPUCAMPAIGN names the program if it is not on PATH.
+#
+#SBATCH --job-name=gpucampaign
+#SBATCH --partition=ampere --nodes=1 --ntasks-per-node=8 --gpus-per-node=8 --exclusive
+#SBATCH --time=30
+#SBATCH --signal=B:USR1@90
+#SBATCH --requeue
+#SBATCH --open-mode=append
+#SBATCH hetjob
+#SBATCH --partition=pascal --nodes=1 --ntasks-per-node=4 --gpus-per-node=4 --exclusive
+#SBATCH --time=30
+
+set -u
+job=${1:?usage: sbatch heterogeneous.sbatch JOB.toml [OPTION...]}
+shift
+
+# The job id outlasts a requeue, so --resume starts the first time and continues after that.
+srun --mpi=pmix --cpu-bind=none --het-group="0-$((SLURM_HET_SIZE - 1))" \
+    "${GPUCAMPAIGN:-gpucampaign}" "$job" \
+    -o 'results/{name}-{jobid}.h5' --resume "$@" &
+launcher=$!
+
+trap 'out_of_time=yes; kill -USR1 "$launcher"' USR1
+wait "$launcher"
+status=$?
+if [[ -v out_of_time ]]; then
+    wait "$launcher"
+    status=$?
+    if ((status == 3 && ${SLURM_RESTART_COUNT:-0} < 20)); then
+        scontrol requeue "$SLURM_JOB_ID"
+    fi
+fi
+exit "$status"
