@@ -62,7 +62,7 @@ class Worker:
         self.socket.sendall(frames)
         while True:
             header = self.answers.read(8)
-            assert header, self.log.read_text()
+            assert header, self.log.read_text(errors="replace")
             kind, size = struct.unpack("<2I", header)
             self.payload = self.answers.read(size)
             if kind not in (PROGRESS, FILE):
@@ -72,7 +72,7 @@ class Worker:
         self.answers.close()
         self.socket.close()
         status = self.process.wait(timeout=120)
-        assert "Sanitizer" not in self.log.read_text()
+        assert "Sanitizer" not in self.log.read_text(errors="replace")
         return status
 
 
