@@ -46,20 +46,24 @@ void affinity_free(struct affinity *affinity) {
     }
 }
 
-enum pinning affinity_pin(const struct affinity *affinity, pid_t pid, const char *pci_bus_id) {
+static hwloc_const_cpuset_t cpus_near(const struct affinity *affinity, const char *pci_bus_id) {
     hwloc_obj_t card = affinity && pci_bus_id
                            ? hwloc_get_pcidev_by_busidstring(affinity->topology, pci_bus_id)
                            : NULL;
-    hwloc_cpuset_t cpus = card ? hwloc_bitmap_dup(affinity->granted) : NULL;
-    if (!cpus) {
-        return PINNING_UNKNOWN;
-    }
-    hwloc_bitmap_and(cpus, cpus, hwloc_get_non_io_ancestor_obj(affinity->topology, card)->cpuset);
-    enum pinning pinning = PINNING_TOO_FAR;
-    if (!hwloc_bitmap_iszero(cpus)) {
-        int failed = hwloc_set_proc_cpubind(affinity->topology, pid, cpus, HWLOC_CPUBIND_PROCESS);
-        pinning = failed ? PINNING_UNKNOWN : PINNED;
+    return card ? hwloc_get_non_io_ancestor_obj(affinity->topology, card)->cpuset : NULL;
+}
+
+bool affinity_is_far(const struct affinity *affinity, const char *pci_bus_id) {
+    hwloc_const_cpuset_t near = cpus_near(affinity, pci_bus_id);
+    return near && !hwloc_bitmap_iszero(near) && !hwloc_bitmap_intersects(near, affinity->granted);
+}
+
+void affinity_pin(const struct affinity *affinity, pid_t pid, const char *pci_bus_id) {
+    hwloc_const_cpuset_t near = cpus_near(affinity, pci_bus_id);
+    hwloc_cpuset_t cpus = near && pid > 0 ? hwloc_bitmap_dup(near) : NULL;
+    if (cpus && hwloc_bitmap_and(cpus, cpus, affinity->granted) == 0 &&
+        !hwloc_bitmap_iszero(cpus)) {
+        hwloc_set_proc_cpubind(affinity->topology, pid, cpus, HWLOC_CPUBIND_PROCESS);
     }
     hwloc_bitmap_free(cpus);
-    return pinning;
 }

@@ -2,21 +2,20 @@
 #ifndef CAMPAIGN_CLUSTER_AFFINITY_H
 #define CAMPAIGN_CLUSTER_AFFINITY_H
 
+#include <stdbool.h>
 #include <sys/types.h>
 
 struct affinity;
 
-enum pinning {
-    PINNED,
-    PINNING_UNKNOWN, /* no PCI address, or no topology */
-    PINNING_TOO_FAR, /* the launcher granted none of the card's CPUs; the worker stays as it is */
-};
-
 /* Reads the machine's topology, which takes a while, and the CPUs granted to this process. NULL
- * if that fails, which the other two accept. */
+ * if that fails, which the others accept. */
 struct affinity *affinity_load(void);
 void affinity_free(struct affinity *affinity);
 
-enum pinning affinity_pin(const struct affinity *affinity, pid_t pid, const char *pci_bus_id);
+/* Whether the card's place is known, and none of the granted CPUs is there. */
+bool affinity_is_far(const struct affinity *affinity, const char *pci_bus_id);
+
+/* Leaves the process as it is if the card is far, or its place unknown. */
+void affinity_pin(const struct affinity *affinity, pid_t pid, const char *pci_bus_id);
 
 #endif

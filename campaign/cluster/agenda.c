@@ -4,7 +4,11 @@
 #include "common/text.h"
 #include "src/measure/sampling.h"
 
+#include <math.h>
 #include <stdlib.h>
+
+/* For the estimate of the time left: a typical case's rounds, the first of them with its set-up. */
+#define TYPICAL_ROUNDS 10.0
 
 int step_compare(const struct step *a, const struct step *b) {
     const uint64_t left[] = {a->bench_start, a->stage, a->pass, a->position};
@@ -59,6 +63,10 @@ void agenda_init(struct agenda *agenda, const struct plan *plan) {
     *agenda = (struct agenda){.plan = plan,
                               .entries = allocate(plan->case_count, sizeof *agenda->entries),
                               .order = allocate(plan->case_count, sizeof *agenda->order)};
+    agenda->whole.cases = (double)plan->case_count;
+    for (size_t i = 0; i < plan->case_count; i++) {
+        agenda->whole.soak_seconds += plan->cases[i].soak;
+    }
     start_bench(agenda, 0);
 }
 
@@ -77,6 +85,34 @@ struct result_record *agenda_total(struct agenda *agenda, size_t case_index) {
     return entry->total;
 }
 
+static uint64_t rounds_of(const struct agenda_entry *entry) {
+    return entry->total && entry->total->rounds > 0 ? (uint64_t)entry->total->rounds : 0;
+}
+
+static void set_stage(struct agenda *agenda, size_t case_index, enum stage stage) {
+    struct agenda_entry *entry = &agenda->entries[case_index];
+    struct workload done = {1, agenda->plan->cases[case_index].soak};
+    if (stage != STAGE_OVER) {
+        const struct series *soaked = &entry->total->soak_elapsed;
+        done.soak_seconds = soaked->count > 0 ? soaked->values[soaked->count - 1] : 0;
+    }
+    if (stage == STAGE_ROUNDS) {
+        done.cases = fmin((double)rounds_of(entry), TYPICAL_ROUNDS - 1) / TYPICAL_ROUNDS;
+    }
+    agenda->done.cases += done.cases - entry->done.cases;
+    agenda->done.soak_seconds += done.soak_seconds - entry->done.soak_seconds;
+    entry->done = done;
+    entry->stage = stage;
+}
+
+double agenda_seconds_left(const struct agenda *agenda, struct workload since, double seconds) {
+    double cases = agenda->done.cases - since.cases;
+    double cases_left = agenda->whole.cases - agenda->done.cases;
+    double sampling = fmax(seconds - (agenda->done.soak_seconds - since.soak_seconds), 0);
+    double sampling_left = cases_left < 0.01 ? 0 : cases > 0 ? cases_left * sampling / cases : NAN;
+    return sampling_left + fmax(agenda->whole.soak_seconds - agenda->done.soak_seconds, 0);
+}
+
 enum stage agenda_update(struct agenda *agenda, size_t case_index) {
     struct visit_record visit;
     record_init(&visit_table, &visit);
@@ -87,7 +123,7 @@ enum stage agenda_update(struct agenda *agenda, size_t case_index) {
                                                       : STAGE_SOAK;
     }
     record_free(&visit_table, &visit);
-    agenda->entries[case_index].stage = stage;
+    set_stage(agenda, case_index, stage);
     return stage;
 }
 
@@ -96,18 +132,15 @@ void agenda_drop(struct agenda *agenda, size_t case_index) {
     if (entry->total) {
         record_free(&result_table, entry->total);
         free(entry->total);
+        entry->total = NULL;
     }
-    *entry = (struct agenda_entry){.stage = STAGE_OVER};
+    set_stage(agenda, case_index, STAGE_OVER);
 }
 
 void agenda_forget_before(struct agenda *agenda, const struct step *step) {
     while (agenda->forgotten < step->bench_start) {
         agenda_drop(agenda, agenda->forgotten++);
     }
-}
-
-static uint64_t rounds_of(const struct agenda_entry *entry) {
-    return entry->total && entry->total->rounds > 0 ? (uint64_t)entry->total->rounds : 0;
 }
 
 static void end_pass(struct agenda *agenda) {

@@ -20,9 +20,15 @@ int step_compare(const struct step *a, const struct step *b);
 void step_encode(const struct step *step, struct buffer *out);
 struct step step_decode(struct reader *in);
 
+struct workload {
+    double cases; /* of sampling, with a share for a case that has had some rounds */
+    double soak_seconds;
+};
+
 struct agenda_entry {
     struct result_record *total; /* NULL before its first use and after its bench */
     enum stage stage;
+    struct workload done;
 };
 
 struct agenda {
@@ -32,6 +38,7 @@ struct agenda {
     struct step cursor;
     size_t *order; /* of the cursor's pass */
     size_t bench_size;
+    struct workload whole, done;
 };
 
 void agenda_init(struct agenda *agenda, const struct plan *plan);
@@ -47,6 +54,10 @@ void agenda_drop(struct agenda *agenda, size_t case_index);
 /* The next step that this device needs, until agenda_advance; STAGE_OVER when there is none. */
 struct step agenda_next(struct agenda *agenda);
 void agenda_advance(struct agenda *agenda);
+
+/* The soaks take as long as they say, and the rest goes on at the pace of the `seconds` since
+ * `done` was as given. NaN until there is a pace. */
+double agenda_seconds_left(const struct agenda *agenda, struct workload since, double seconds);
 
 /* Frees the results of the benches before this step. */
 void agenda_forget_before(struct agenda *agenda, const struct step *step);

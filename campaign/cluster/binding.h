@@ -29,7 +29,8 @@ struct binding {
  * `gpus_only`, or that stands for a whole card which is split by MIG, gets NO_CARD. */
 void binding_identify(struct binding *binding, struct view *views, size_t ranks, bool gpus_only);
 
-/* Takes usable GPUs first, then the other GPUs, then what is left. */
+/* Takes usable GPUs first, then the other GPUs, then what is left. Where it can, a card gets a
+ * rank whose CPUs are near it: mpirun deals ranks out to the sockets in turn. */
 void binding_match(struct binding *binding, const struct view *views, size_t ranks);
 
 void binding_free(struct binding *binding);

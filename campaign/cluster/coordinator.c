@@ -107,7 +107,7 @@ static bool end_device(struct session *session, int rank, const char *status, co
     session->working[rank] = false;
     session->working_count--;
     schedule_leave(session->schedule, rank);
-    progress_leave(session->progress, rank);
+    progress_expect_end(session->progress, rank, NAN);
     return !status || ledger_fail_device(&session->ledger, rank, status, message, error);
 }
 
@@ -117,7 +117,7 @@ static bool start_device(struct session *session, int rank, struct device_record
     struct buffer order = {0};
     text_replace(&device->message, NULL);
     roster_describe(&session->roster, rank, device);
-    progress_join(session->progress, rank, seconds_so_far(session));
+
     bool ok = ledger_open_device(&session->ledger, rank, device, session->progress, &order, error);
     if (ok) {
         link_order(session->link, rank, ORDER_START, order.data, order.size);
@@ -146,15 +146,14 @@ static bool take_device(struct session *session, struct letter *report, struct e
 }
 
 static bool take_result(struct session *session, struct letter *report, struct error *error) {
-    size_t index;
-    if (!gather_store(session->ledger.store, report, &index, &session->result, error)) {
+    if (!gather_store(session->ledger.store, report, &session->result, error)) {
         return false;
     }
     if (report->type == REPORT_RESULT) {
         bool skipped = text_equal(session->result.status, STATUS_SKIPPED);
         bool failed = !skipped && !text_equal(session->result.status, STATUS_OK);
         session->ledger.accounts[report->sender].skipped += skipped;
-        progress_count(session->progress, report->sender, index, failed, seconds_so_far(session));
+        progress_count(session->progress, failed);
     }
     return true;
 }
@@ -209,8 +208,12 @@ static bool take_report(struct session *session, struct letter *report, struct e
     case REPORT_PART:
     case REPORT_RESULT:
         return take_result(session, report, error);
-    case REPORT_FAR_FROM_CARD:
-        roll_call_warn_far(&session->roster, report->sender, &session->ledger.run);
+    case REPORT_TIME_LEFT:
+        progress_expect_end(session->progress, report->sender,
+                            seconds_so_far(session) + 1e-3 * (double)reader_u64(&report->body));
+        return true;
+    case REPORT_WARNING:
+        roll_call_take_warning(&session->roster, report, &session->ledger.run);
         return true;
     case REPORT_FILE:
         take_file(session, report);
@@ -318,7 +321,8 @@ void coordinate_run(void *argument) {
         .link = coordinator->link,
         .ledger = {.plan = plan, .store = coordinator->store, .roster = &session.roster},
         .schedule = schedule_new(schedule_kind_of(plan), ranks, release_rank, coordinator->link),
-        .progress = progress_new(plan, ranks, progress_style(coordinator->options), stderr),
+        .progress =
+            progress_new(plan->case_count, ranks, progress_style(coordinator->options), stderr),
         .dump = {.folder = coordinator->options->dump_folder},
         .working = allocate(ranks, sizeof(bool)),
     };

@@ -66,8 +66,8 @@ static void await_choices(const struct coordinator *coordinator, const struct ro
         }
         if (report.type == REPORT_STOPPED) {
             stop_request();
-        } else if (report.type == REPORT_FAR_FROM_CARD) {
-            roll_call_warn_far(roster, report.sender, findings);
+        } else if (report.type == REPORT_WARNING) {
+            roll_call_take_warning(roster, &report, findings);
         } else {
             bool is_gpu = sighting_is_gpu(roster_card(roster, report.sender)->sighting);
             take_choice(&rows[report.sender], &report, !is_gpu && !coordinator->options->job_path);

@@ -10,13 +10,13 @@ void gather_send(struct link *link, enum letter_type type, size_t row, size_t ca
     buffer_free(&body);
 }
 
-bool gather_store(struct store *store, struct letter *letter, size_t *case_index,
-                  struct result_record *result, struct error *error) {
+bool gather_store(struct store *store, struct letter *letter, struct result_record *result,
+                  struct error *error) {
     size_t row = reader_u64(&letter->body);
-    *case_index = reader_u64(&letter->body);
+    size_t case_index = reader_u64(&letter->body);
     if (!record_decode(&result_table, result, &letter->body) || letter->body.left > 0) {
         return fail(error, "rank %d sent a malformed result", letter->sender);
     }
-    return letter->type == REPORT_PART ? store_put_part(store, row, *case_index, result, error)
-                                       : store_put_result(store, row, *case_index, result, error);
+    return letter->type == REPORT_PART ? store_put_part(store, row, case_index, result, error)
+                                       : store_put_result(store, row, case_index, result, error);
 }

@@ -9,8 +9,8 @@
 void gather_send(struct link *link, enum letter_type type, size_t row, size_t case_index,
                  const struct result_record *result);
 
-/* Journals such a letter, and leaves what it held in *case_index and an initialised *result. */
-bool gather_store(struct store *store, struct letter *letter, size_t *case_index,
-                  struct result_record *result, struct error *error);
+/* Journals such a letter, and leaves what it held in an initialised *result. */
+bool gather_store(struct store *store, struct letter *letter, struct result_record *result,
+                  struct error *error);
 
 #endif

@@ -26,7 +26,8 @@ static bool read_count(const char *variable, int *count) {
 
 /* Slurm's variables also reach a batch script and the shell of `srun --pty`, which are no tasks. */
 static bool read_slurm_task(struct launcher *launcher) {
-    if (getenv("SLURM_PTY_PORT") || !read_count("SLURM_STEP_NUM_TASKS", &launcher->ranks)) {
+    bool in_shell = getenv("SLURM_PTY_PORT") && (isatty(STDIN_FILENO) || isatty(STDERR_FILENO));
+    if (in_shell || !read_count("SLURM_STEP_NUM_TASKS", &launcher->ranks)) {
         return false;
     }
     read_count("SLURM_PROCID", &launcher->rank);

@@ -152,7 +152,7 @@ static bool hand_over(struct ledger *ledger, int rank, size_t index, bool other_
             record_encode(&result_table, &result, order);
         }
         if (!begun) {
-            progress_count_earlier(progress, rank, index);
+            progress_count(progress, false);
             account->skipped += text_equal(result.status, STATUS_SKIPPED);
         }
     }
@@ -166,8 +166,7 @@ bool ledger_open_device(struct ledger *ledger, int rank, const struct device_rec
         return false;
     }
     const char *earlier = ledger_earlier_worker(ledger, rank);
-    bool has_history = *text_or_empty(earlier);
-    bool other_worker = has_history && !text_equal(earlier, device->worker);
+    bool other_worker = *text_or_empty(earlier) && !text_equal(earlier, device->worker);
     if (other_worker) {
         findings_warn(&ledger->run,
                       "%s: %s (%s) is now served by the worker %s; its results from earlier runs "
@@ -176,7 +175,7 @@ bool ledger_open_device(struct ledger *ledger, int rank, const struct device_rec
     }
     struct account *account = &ledger->accounts[rank];
     buffer_put_u64(order, account->row);
-    for (size_t i = 0; has_history && i < ledger->plan->case_count; i++) {
+    for (size_t i = 0; i < ledger->plan->case_count; i++) {
         if (!hand_over(ledger, rank, i, other_worker, progress, order, error)) {
             return false;
         }

@@ -7,11 +7,12 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #define LIBEXEC_FOLDER "../libexec/gpucampaign"
 
-enum { MAX_SIGHTINGS = 4096, ENDING_SECONDS = 2 };
+enum { MAX_SIGHTINGS = 4096, ENDING_SECONDS = 2, LOADER_FAILED = 127 };
 
 static bool is_cuda(const char *name) {
     return strncmp(name, "cuda", strlen("cuda")) == 0;
@@ -49,6 +50,7 @@ void lineup_search(struct lineup *lineup, const char *folder, const char *backen
         char *path = text_format("%s/%s", folder, entry->d_name);
         worker_init(&candidate->worker, entry->d_name + prefix, path);
         candidate->verdict = NULL;
+        candidate->broke_down = false;
         free(path);
     }
     closedir(listing);
@@ -104,8 +106,9 @@ static bool add_sighting(struct worker *worker, struct message *message, struct 
     return ok;
 }
 
-static bool read_list(struct worker *worker, double seconds, struct view *view,
+static bool read_list(struct candidate *candidate, double seconds, struct view *view,
                       struct error *error) {
+    struct worker *worker = &candidate->worker;
     struct message message;
     while (worker_listen(worker, seconds, &message, error) == HEARD) {
         if (message.type == MESSAGE_DONE) {
@@ -120,6 +123,9 @@ static bool read_list(struct worker *worker, double seconds, struct view *view,
             break;
         }
     }
+    /* One that the loader could not start lacks a library, as on a host without that driver. */
+    candidate->broke_down =
+        !WIFEXITED(worker->status) || WEXITSTATUS(worker->status) != LOADER_FAILED;
     return false;
 }
 
@@ -138,7 +144,7 @@ void lineup_collect(struct lineup *lineup, double seconds, struct view *view) {
         struct candidate *candidate = &lineup->candidates[i];
         const char *name = candidate->worker.name;
         struct error error;
-        if (!candidate->verdict && !read_list(&candidate->worker, seconds, view, &error)) {
+        if (!candidate->verdict && !read_list(candidate, seconds, view, &error)) {
             text_replace(&candidate->verdict, error.text);
         }
         if (candidate->verdict || !lists_gpu(view, name)) {

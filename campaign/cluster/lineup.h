@@ -7,7 +7,8 @@
 
 struct candidate {
     struct worker worker;
-    char *verdict; /* why it was chosen or passed over; NULL until that is known */
+    char *verdict;   /* why it was chosen or passed over; NULL until that is known */
+    bool broke_down; /* it crashed, hung or failed its try, rather than declining */
 };
 
 /* Start from {0}. The newest CUDA comes first, then older ones, then OpenCL. */

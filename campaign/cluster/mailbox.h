@@ -9,17 +9,18 @@
 /* Reports go from a rank's runner to the coordinator on rank 0, and orders go back. Each kind
  * stands in the order in which a run uses it. */
 enum letter_type {
-    REPORT_VIEW,          /* a view: the devices in sight */
-    REPORT_FAR_FROM_CARD, /* none of the rank's CPUs is on the card's NUMA node */
-    REPORT_DEVICE,        /* a device_record, `ok` or `error`; its message says why that worker */
-    REPORT_WAITING,       /* a step that the schedule must allow */
-    REPORT_FILE,          /* the payload of a MESSAGE_FILE */
-    REPORT_PART,          /* row, case index and a worker's answer */
-    REPORT_RESULT,        /* row, case index and a finished result */
-    REPORT_GIVEN_UP,      /* the reason, as text */
-    REPORT_FINISHED,      /* nothing is left to do */
-    REPORT_STOPPED,       /* the cause, if it arose on this rank */
-    REPORT_SILENT,        /* from the link, in the name of a rank that has fallen silent */
+    REPORT_VIEW,      /* a view: the devices in sight */
+    REPORT_WARNING,   /* text, to follow "HOST: rank N " */
+    REPORT_DEVICE,    /* a device_record, `ok` or `error`; its message says why that worker */
+    REPORT_WAITING,   /* a step that the schedule must allow */
+    REPORT_FILE,      /* the payload of a MESSAGE_FILE */
+    REPORT_PART,      /* row, case index and a worker's answer */
+    REPORT_RESULT,    /* row, case index and a finished result */
+    REPORT_TIME_LEFT, /* the device's estimate, in milliseconds */
+    REPORT_GIVEN_UP,  /* the reason, as text */
+    REPORT_FINISHED,  /* nothing is left to do */
+    REPORT_STOPPED,   /* the cause, if it arose on this rank */
+    REPORT_SILENT,    /* from the link, in the name of a rank that has fallen silent */
 
     ORDER_ASSIGN, /* the sightings of the rank's card, best first; none for an idle rank */
     ORDER_START,  /* the device's row, and its results from earlier runs */

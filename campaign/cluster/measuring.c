@@ -3,8 +3,13 @@
 #include "campaign/cluster/gather.h"
 #include "campaign/cluster/schedule.h"
 #include "campaign/cluster/stop.h"
+#include "common/clock.h"
 #include "common/text.h"
 #include "src/measure/sampling.h"
+
+#include <math.h>
+
+#define ESTIMATE_PERIOD_SECONDS 0.25
 
 struct measuring {
     struct link *link;
@@ -15,6 +20,8 @@ struct measuring {
     size_t row;
     bool dump;
     size_t granted_bench; /* under `alone`, the bench for which this device has its host */
+    struct workload done_earlier;
+    double started, estimated_at;
 };
 
 static void finish_case(struct measuring *self, size_t index) {
@@ -37,6 +44,18 @@ static void restore(struct measuring *self, struct reader *in) {
             text_equal(total->status, STATUS_PENDING)) {
             finish_case(self, index);
         }
+    }
+}
+
+static void report_time_left(struct measuring *self) {
+    double now = clock_seconds();
+    double left = agenda_seconds_left(&self->agenda, self->done_earlier, now - self->started);
+    if (now - self->estimated_at >= ESTIMATE_PERIOD_SECONDS && !isnan(left)) {
+        self->estimated_at = now;
+        struct buffer body = {0};
+        buffer_put_u64(&body, (uint64_t)(1e3 * fmin(left, UINT32_MAX)));
+        link_report(self->link, REPORT_TIME_LEFT, body.data, body.size);
+        buffer_free(&body);
     }
 }
 
@@ -82,6 +101,7 @@ static void take_own_step(struct measuring *self, const struct step *step) {
     const struct agenda_entry *entry = &self->agenda.entries[step->case_index];
     do {
         visit(self, step->case_index, false);
+        report_time_left(self);
     } while (step->stage == STAGE_SOAK && entry->stage == STAGE_SOAK && may_go_on(self));
     agenda_advance(&self->agenda);
 }
@@ -128,6 +148,8 @@ void measure_device(struct link *link, struct supervisor *supervisor,
                              .granted_bench = SIZE_MAX};
     agenda_init(&self.agenda, self.plan);
     restore(&self, &start.body);
+    self.done_earlier = self.agenda.done;
+    self.started = clock_seconds();
     while (may_go_on(&self)) {
         struct step wanted = agenda_next(&self.agenda);
         struct step step = wanted;

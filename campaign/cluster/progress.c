@@ -1,6 +1,7 @@
 #include "campaign/cluster/progress.h"
 
 #include "campaign/utf8.h"
+#include "common/buffer.h"
 #include "common/memory.h"
 #include "common/text.h"
 
@@ -15,92 +16,52 @@
 
 enum { EARLY_WARNINGS = 20 };
 
-struct pace {
-    bool active;
-    size_t cases_left, cases_done; /* the latter in this run */
-    double soak_left, soak_done;
-    double started, last_done;
-};
-
 struct progress {
-    const struct plan *plan;
     enum progress_style style;
     FILE *out;
-    struct pace *paces;
-    size_t ranks, devices, done, failed;
-    double soak_seconds; /* of the whole plan */
+    size_t cases, ranks, devices, done, failed;
+    double *ends; /* by rank */
     double next_show;
     bool warned;
 };
 
-struct progress *progress_new(const struct plan *plan, size_t ranks, enum progress_style style,
-                              FILE *out) {
+struct progress *progress_new(size_t cases, size_t ranks, enum progress_style style, FILE *out) {
     struct progress *progress = allocate(1, sizeof *progress);
-    *progress = (struct progress){.plan = plan, .style = style, .out = out, .ranks = ranks};
-    progress->paces = allocate(ranks, sizeof *progress->paces);
+    *progress = (struct progress){.style = style, .out = out, .cases = cases, .ranks = ranks};
     progress->next_show = style == PROGRESS_LOG ? FIRST_LOG_PERIOD_SECONDS : 0;
-    for (size_t i = 0; i < plan->case_count; i++) {
-        progress->soak_seconds += plan->cases[i].soak;
+    progress->ends = allocate(ranks, sizeof *progress->ends);
+    for (size_t rank = 0; rank < ranks; rank++) {
+        progress->ends[rank] = NAN;
     }
     return progress;
 }
 
-void progress_join(struct progress *progress, int rank, double now) {
-    progress->paces[rank] = (struct pace){.active = true,
-                                          .cases_left = progress->plan->case_count,
-                                          .soak_left = progress->soak_seconds,
-                                          .started = now,
-                                          .last_done = now};
-}
-
-void progress_count_earlier(struct progress *progress, int rank, size_t case_index) {
-    struct pace *pace = &progress->paces[rank];
-    if (pace->cases_left > 0) {
-        pace->cases_left--;
-        pace->soak_left -= progress->plan->cases[case_index].soak;
-        progress->done++;
-    }
-}
-
-void progress_count(struct progress *progress, int rank, size_t case_index, bool failed,
-                    double now) {
-    progress_count_earlier(progress, rank, case_index);
-    struct pace *pace = &progress->paces[rank];
-    pace->cases_done++;
-    pace->soak_done += progress->plan->cases[case_index].soak;
-    pace->last_done = now;
+void progress_count(struct progress *progress, bool failed) {
+    progress->done +=
+        progress->devices == 0 || progress->done < progress->devices * progress->cases;
     progress->failed += failed;
 }
 
-void progress_leave(struct progress *progress, int rank) {
-    progress->paces[rank].active = false;
+void progress_expect_end(struct progress *progress, int rank, double end) {
+    progress->ends[rank] = end;
 }
 
 void progress_announce(struct progress *progress, size_t devices, const char *output) {
     progress->devices = devices;
-    size_t cases = progress->plan->case_count;
+    size_t cases = progress->cases;
     if (progress->style != PROGRESS_NONE) {
         print_safely(progress->out, "Measuring %zu case%s on %zu device%s for %s\n", cases,
                      cases == 1 ? "" : "s", devices, devices == 1 ? "" : "s", output);
     }
 }
 
-/* That of the slowest device: its soaks take as long as they say, and its other work goes on at
- * the pace so far. NaN until a case has finished. */
+/* NaN if no device has an estimate that is still ahead. */
 static double seconds_left(const struct progress *progress, double now) {
-    double longest = NAN;
-    for (const struct pace *pace = progress->paces; pace < progress->paces + progress->ranks;
-         pace++) {
-        if (pace->active && pace->cases_done > 0) {
-            double sampling = fmax(pace->last_done - pace->started - pace->soak_done, 0);
-            double per_case = sampling / (double)pace->cases_done;
-            double left = per_case * (double)pace->cases_left + pace->soak_left;
-            /* A bench's cases finish in a burst at its end. Between bursts, count down, but not
-             * to nothing. */
-            longest = fmax(longest, fmax(left - (now - pace->last_done), left / 10));
-        }
+    double latest = NAN;
+    for (size_t rank = 0; rank < progress->ranks; rank++) {
+        latest = fmax(latest, progress->ends[rank]);
     }
-    return longest;
+    return latest > now ? latest - now : NAN;
 }
 
 static void append_duration(struct buffer *line, double seconds) {
@@ -114,7 +75,7 @@ static void append_duration(struct buffer *line, double seconds) {
 
 static void draw(const struct progress *progress, double now, bool last) {
     bool terminal = progress->style == PROGRESS_TERMINAL;
-    size_t total = progress->devices * progress->plan->case_count;
+    size_t total = progress->devices * progress->cases;
     struct buffer line = {0};
     buffer_printf(&line, "%s%zu of %zu results (%zu%%)", terminal ? ERASE_LINE : "", progress->done,
                   total, 100 * progress->done / total);
@@ -162,6 +123,6 @@ void progress_end(struct progress *progress, double now) {
     if (progress->style != PROGRESS_NONE && progress->devices > 0) {
         draw(progress, now, true);
     }
-    free(progress->paces);
+    free(progress->ends);
     free(progress);
 }

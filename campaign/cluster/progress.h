@@ -2,8 +2,7 @@
 #ifndef CAMPAIGN_CLUSTER_PROGRESS_H
 #define CAMPAIGN_CLUSTER_PROGRESS_H
 
-#include "campaign/job/plan.h"
-
+#include <stdbool.h>
 #include <stdio.h>
 
 enum progress_style {
@@ -15,15 +14,12 @@ enum progress_style {
 struct progress;
 
 /* Times are in seconds since the start of the run. */
-struct progress *progress_new(const struct plan *plan, size_t ranks, enum progress_style style,
-                              FILE *out);
+struct progress *progress_new(size_t cases, size_t ranks, enum progress_style style, FILE *out);
 
-/* A rank's device joins, has its cases counted as they finish, and leaves. */
-void progress_join(struct progress *progress, int rank, double now);
-void progress_count_earlier(struct progress *progress, int rank, size_t case_index);
-void progress_count(struct progress *progress, int rank, size_t case_index, bool failed,
-                    double now);
-void progress_leave(struct progress *progress, int rank);
+void progress_count(struct progress *progress, bool failed);
+
+/* When a rank's device expects to be done; NaN once it has ended. The latest is shown. */
+void progress_expect_end(struct progress *progress, int rank, double end);
 
 void progress_announce(struct progress *progress, size_t devices, const char *output);
 

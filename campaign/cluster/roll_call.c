@@ -49,9 +49,9 @@ void roll_call_findings(const struct roster *roster, const struct plan *plan,
     buffer_free(&allocated);
 }
 
-void roll_call_warn_far(const struct roster *roster, int rank, struct run_record *run) {
-    findings_warn(run,
-                  "%s: rank %d is bound to CPUs far from its card, which slows transfers; use "
-                  "`mpirun --bind-to none` or `srun --cpu-bind=none`",
-                  roster->views[rank].host, rank);
+void roll_call_take_warning(const struct roster *roster, const struct letter *report,
+                            struct run_record *run) {
+    char *text = letter_text(report);
+    findings_warn(run, "%s: rank %d %s", roster->views[report->sender].host, report->sender, text);
+    free(text);
 }

@@ -17,6 +17,7 @@ void roll_call_assign(struct link *link, const struct roster *roster, int rank,
 void roll_call_findings(const struct roster *roster, const struct plan *plan,
                         struct run_record *run);
 
-void roll_call_warn_far(const struct roster *roster, int rank, struct run_record *run);
+void roll_call_take_warning(const struct roster *roster, const struct letter *report,
+                            struct run_record *run);
 
 #endif

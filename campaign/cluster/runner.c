@@ -29,6 +29,9 @@ static struct affinity *report_view(struct runner *runner, struct view *view) {
     } else {
         view->problems = text_duplicate(error.text);
     }
+    for (size_t i = 0; i < view->sighting_count; i++) {
+        view->sightings[i].is_far = affinity_is_far(affinity, view->sightings[i].pci_bus_id);
+    }
     if (!stop_requested()) {
         struct buffer body = {0};
         view_encode(view, &body);
@@ -44,6 +47,7 @@ static bool try_candidate(const struct runner *runner, struct supervisor *superv
     struct error error;
     bool ok = supervisor_try(supervisor, &candidate->worker, sighting, &error) &&
               (!runner->measure || supervisor_open(supervisor, device, &error));
+    candidate->broke_down = !ok;
     text_replace(&candidate->verdict,
                  ok ? "chosen: the first that runs a kernel on it" : error.text);
     return ok;
@@ -89,6 +93,27 @@ static void report_device(struct runner *runner, const struct candidate *chosen,
     buffer_free(&body);
 }
 
+static void warn(struct link *link, char *text) {
+    link_report(link, REPORT_WARNING, text, strlen(text));
+    free(text);
+}
+
+static void report_warnings(const struct runner *runner, const struct supervisor *supervisor,
+                            const struct candidate *chosen) {
+    if (supervisor->sighting->is_far) {
+        warn(runner->link,
+             text_duplicate("is bound to CPUs far from its card, which slows transfers; use "
+                            "`mpirun --bind-to none` or `srun --cpu-bind=none`"));
+    }
+    for (size_t i = 0; i < runner->lineup.count; i++) {
+        const struct candidate *candidate = &runner->lineup.candidates[i];
+        if (candidate->broke_down) {
+            warn(runner->link, text_format("uses the worker %s; %s failed: %s", chosen->worker.name,
+                                           candidate->worker.name, candidate->verdict));
+        }
+    }
+}
+
 static void forward_file(void *link, const struct reader *payload) {
     link_report(link, REPORT_FILE, payload->next, payload->left);
 }
@@ -98,8 +123,8 @@ static void serve_device(struct runner *runner, struct supervisor *supervisor,
     struct device_record device;
     record_init(&device_table, &device);
     const struct candidate *chosen = choose(runner, supervisor, view, assignment, &device);
-    if (chosen && supervisor->pinning == PINNING_TOO_FAR) {
-        link_report(runner->link, REPORT_FAR_FROM_CARD, NULL, 0);
+    if (chosen) {
+        report_warnings(runner, supervisor, chosen);
     }
     if (!stop_requested()) {
         report_device(runner, chosen, &device);

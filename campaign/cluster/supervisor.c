@@ -33,7 +33,7 @@ bool supervisor_try(struct supervisor *supervisor, struct worker *worker,
     supervisor->worker = worker;
     supervisor->sighting = sighting;
     supervisor->ran_own_kernel = false;
-    supervisor->pinning = affinity_pin(supervisor->affinity, worker->pid, sighting->pci_bus_id);
+    affinity_pin(supervisor->affinity, worker->pid, sighting->pci_bus_id);
     struct message answer;
     return request(supervisor, MESSAGE_TRY, MESSAGE_DONE, &answer, error);
 }
@@ -179,8 +179,12 @@ bool supervisor_visit(struct supervisor *supervisor, const struct case_record *t
     enum hearing hearing = visit_once(supervisor, the_case, visit, part);
     /* An own kernel that ran earlier may be the cause, and must not cost this case. */
     if (hearing != HEARD_STOP && is_fault(part) && !is_own(the_case) &&
-        supervisor->ran_own_kernel && replace_worker(supervisor)) {
-        hearing = visit_once(supervisor, the_case, visit, part);
+        supervisor->ran_own_kernel) {
+        if (replace_worker(supervisor)) {
+            hearing = visit_once(supervisor, the_case, visit, part);
+        } else if (!supervisor->given_up) {
+            hearing = HEARD_STOP;
+        }
     }
     if (hearing == HEARD_STOP) {
         return false;

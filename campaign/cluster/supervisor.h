@@ -22,7 +22,7 @@ struct supervisor {
 
     struct worker *worker;
     const struct sighting *sighting;
-    enum pinning pinning;
+
     bool ran_own_kernel; /* in this process, whose memory it may have damaged */
     const struct case_record *strikes[SUPERVISOR_MAX_STRIKES];
     size_t strike_count;

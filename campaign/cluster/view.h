@@ -15,7 +15,8 @@
     X(TEXT, name,       "", "model") \
     X(TEXT, type,       "", "gpu, cpu or other") \
     X(TEXT, arch,       "", "architecture") \
-    X(TEXT, problem,    "", "why the worker cannot serve it; empty if it may")
+    X(TEXT, problem,    "", "why the worker cannot serve it; empty if it may") \
+    X(INTEGER, is_far,  "", "1 if none of the rank's CPUs is on the device's NUMA node")
 /* clang-format on */
 
 struct sighting {

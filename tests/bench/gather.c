@@ -114,9 +114,9 @@ static void gather_results(void *unused) {
     struct result_record result;
     record_init(&result_table, &result);
     struct letter letter;
-    for (size_t index, left = devices * plan.case_count; left > 0;) {
+    for (size_t left = devices * plan.case_count; left > 0;) {
         if (link_take_report(link, 0.1, &letter)) {
-            require(gather_store(store, &letter, &index, &result, &error));
+            require(gather_store(store, &letter, &result, &error));
             left -= letter.type == REPORT_RESULT;
         }
         require(store_tick(store, &error));

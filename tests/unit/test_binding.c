@@ -130,6 +130,22 @@ static void a_resumed_campaign_keeps_its_card_and_its_worker(void **state) {
     buffer_free(&order);
 }
 
+static void ranks_dealt_out_to_the_sockets_get_the_cards_near_them(void **state) {
+    (void)state;
+    static const char *const uuids[] = {"GPU-0", "GPU-1", "GPU-2", "GPU-3"};
+    roster_init(&roster, 4);
+    for (int rank = 0; rank < 4; rank++) {
+        for (int card = 0; card < 4; card++) {
+            see(rank, "a", "cuda13", uuids[card], uuids[card])->is_far = rank % 2 != card / 2;
+        }
+    }
+    bind(true);
+    assert_string_equal(taken_by(0), "GPU-0");
+    assert_string_equal(taken_by(1), "GPU-2");
+    assert_string_equal(taken_by(2), "GPU-1");
+    assert_string_equal(taken_by(3), "GPU-3");
+}
+
 enum { SIDE = 6 };
 
 static int most_by_search(const unsigned *visible, int rank, unsigned used) {
@@ -156,7 +172,7 @@ static void overlapping_views_get_as_many_cards_as_a_full_search(void **state) {
                 int card = (i + rank) % SIDE;
                 char uuid[] = {'G', 'P', 'U', '-', (char)('0' + card), '\0'};
                 if (visible[rank] & 1U << card) {
-                    see(rank, "a", "cuda13", uuid, uuid);
+                    see(rank, "a", "cuda13", uuid, uuid)->is_far = random_next(&random) % 2 == 0;
                 }
             }
         }
@@ -232,6 +248,7 @@ int main(void) {
         cmocka_unit_test_teardown(gpus_come_before_cpus_and_working_ones_before_broken_ones,
                                   clean_up),
         cmocka_unit_test_teardown(a_resumed_campaign_keeps_its_card_and_its_worker, clean_up),
+        cmocka_unit_test_teardown(ranks_dealt_out_to_the_sockets_get_the_cards_near_them, clean_up),
         cmocka_unit_test_teardown(overlapping_views_get_as_many_cards_as_a_full_search, clean_up),
         cmocka_unit_test_teardown(idle_ranks_and_untaken_gpus_are_warnings_with_advice, clean_up),
         cmocka_unit_test_teardown(unmet_expectations_are_named_by_host, clean_up),

@@ -16,21 +16,18 @@
 #undef fail
 #include <cmocka.h>
 
-/* Two devices and four cases, of which the last soaks for a minute. */
 static char *play(enum progress_style style) {
-    static struct case_record cases[4] = {[3].soak = 60};
-    struct plan plan = {.cases = cases, .case_count = 4};
     char *text;
     size_t size;
     FILE *out = open_memstream(&text, &size);
-    struct progress *progress = progress_new(&plan, 2, style, out);
+    struct progress *progress = progress_new(4, 2, style, out);
     progress_announce(progress, 2, "out.h5");
-    progress_join(progress, 0, 0);
-    progress_join(progress, 1, 0);
-    progress_count_earlier(progress, 0, 0);
+    progress_count(progress, false);
     progress_show(progress, "a: idle\n", 1);
-    progress_count(progress, 0, 1, true, 2);
-    progress_count(progress, 1, 0, false, 20);
+    progress_count(progress, true);
+    progress_count(progress, false);
+    progress_expect_end(progress, 0, 140);
+    progress_expect_end(progress, 1, 30);
     progress_show(progress, "a: idle\n", 20);
     progress_end(progress, 3700);
     fclose(out);
@@ -43,7 +40,7 @@ static void expect_progress(enum progress_style style, const char *wanted) {
     free(text);
 }
 
-static void the_time_left_is_that_of_the_slowest_device_with_its_soaks(void **state) {
+static void the_time_left_is_that_of_the_slowest_device(void **state) {
     (void)state;
     expect_progress(PROGRESS_LOG, "Measuring 4 cases on 2 devices for out.h5\n"
                                   "warning: a: idle\n"
@@ -90,7 +87,7 @@ static void dumped_files_stay_in_their_folder_and_are_written_once(void **state)
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(the_time_left_is_that_of_the_slowest_device_with_its_soaks),
+        cmocka_unit_test(the_time_left_is_that_of_the_slowest_device),
         cmocka_unit_test(a_terminal_gets_one_line_and_quiet_gets_none),
         cmocka_unit_test(dumped_files_stay_in_their_folder_and_are_written_once),
     };

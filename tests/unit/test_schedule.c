@@ -3,6 +3,7 @@
 #include "common/text.h"
 #include "src/measure/sampling.h"
 
+#include <math.h>
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
@@ -90,6 +91,23 @@ static void a_resumed_agenda_goes_on_in_the_middle_of_a_pass(void **state) {
     }
 }
 
+static void the_time_left_follows_the_rounds_and_the_soaks(void **state) {
+    (void)state;
+    cases[5].soak = 60;
+    struct agenda agenda;
+    agenda_init(&agenda, &plan);
+    agenda_drop(&agenda, 0);
+    struct workload earlier = agenda.done;
+    assert_true(isnan(agenda_seconds_left(&agenda, earlier, 1)));
+    answer(&agenda, 5, STAGE_ROUNDS);
+    assert_int_equal(lround(agenda_seconds_left(&agenda, earlier, 1)), 49 + 60);
+    answer(&agenda, 5, STAGE_ROUNDS);
+    answer(&agenda, 5, STAGE_ROUNDS);
+    answer(&agenda, 5, STAGE_SOAK);
+    assert_int_equal(lround(agenda_seconds_left(&agenda, earlier, 3 + 1)), 4 * 3 + 59);
+    agenda_free(&agenda);
+}
+
 static struct buffer released;
 
 static void note_release(void *context, int rank, const struct step *step) {
@@ -147,6 +165,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup(a_bench_runs_shuffled_rounds_then_phases_then_soaks, make_plan),
         cmocka_unit_test_setup(a_resumed_agenda_goes_on_in_the_middle_of_a_pass, make_plan),
+        cmocka_unit_test_setup(the_time_left_follows_the_rounds_and_the_soaks, make_plan),
         cmocka_unit_test(together_gives_everyone_the_earliest_step_and_outlives_a_device),
         cmocka_unit_test(alone_lets_one_device_of_each_host_run),
     };

@@ -40,7 +40,7 @@ static void each_launcher_is_recognised(void **state) {
     } examples[] = {
         {"", 0, 1, false},
         {"SLURM_PROCID=0 SLURM_NTASKS=16", 0, 1, false}, /* a batch script */
-        {"SLURM_PROCID=0 SLURM_STEP_NUM_TASKS=4 SLURM_PTY_PORT=1", 0, 1, false},
+
         {"SLURM_PROCID=3 SLURM_STEP_NUM_TASKS=4", 3, 4, false},
         {"SLURM_PROCID=3 SLURM_STEP_NUM_TASKS=4 PMIX_RANK=3", 3, 4, true},
         {"SLURM_PROCID=1 SLURM_STEP_NUM_TASKS=1 SLURM_HET_SIZE=2 SLURM_NTASKS=3 PMIX_RANK=1", 1, 3,
@@ -58,6 +58,18 @@ static void each_launcher_is_recognised(void **state) {
         assert_int_equal(launcher.ranks, examples[i].ranks);
         assert_int_equal(launcher.connected, examples[i].connected);
     }
+}
+
+static void the_shell_of_an_interactive_step_is_no_task(void **state) {
+    (void)state;
+    set_environment("SLURM_PROCID=0 SLURM_STEP_NUM_TASKS=4 SLURM_PTY_PORT=1");
+    int input = dup(STDIN_FILENO), terminal = posix_openpt(O_RDWR | O_NOCTTY);
+    dup2(terminal, STDIN_FILENO);
+    int ranks = launcher_from_environment().ranks;
+    dup2(input, STDIN_FILENO);
+    close(input);
+    close(terminal);
+    assert_int_equal(ranks, 1);
 }
 
 static void host_lists_expand(void **state) {
@@ -134,7 +146,7 @@ static void write_topology(FILE *file) {
 }
 
 /* The granted CPUs and the result are bit masks. */
-static void expect_pinning(unsigned granted, const char *address, enum pinning wanted,
+static void expect_pinning(unsigned granted, const char *address, bool is_far,
                            unsigned wanted_cpus) {
     cpu_set_t cpus;
     CPU_ZERO(&cpus);
@@ -145,7 +157,8 @@ static void expect_pinning(unsigned granted, const char *address, enum pinning w
     }
     assert_int_equal(sched_setaffinity(0, sizeof cpus, &cpus), 0);
     struct affinity *affinity = affinity_load();
-    assert_int_equal(affinity_pin(affinity, getpid(), address), wanted);
+    assert_int_equal(affinity_is_far(affinity, address), is_far);
+    affinity_pin(affinity, getpid(), address);
     affinity_free(affinity);
     sched_getaffinity(0, sizeof cpus, &cpus);
     assert_int_equal(CPU_ISSET(0, &cpus) + 2 * CPU_ISSET(1, &cpus), wanted_cpus);
@@ -164,17 +177,18 @@ static void a_worker_is_pinned_near_its_card_within_the_granted_cpus(void **stat
     fclose(file);
     set_environment("HWLOC_THISSYSTEM=1 HWLOC_PLUGINS_PATH=");
     setenv("HWLOC_XMLFILE", path, 1);
-    expect_pinning(3, "0000:01:00.0", PINNED, 1);
-    expect_pinning(3, "0000:02:00.0", PINNED, 2);
-    expect_pinning(1, "0000:02:00.0", PINNING_TOO_FAR, 1);
-    expect_pinning(3, "0000:03:00.0", PINNING_UNKNOWN, 3);
-    expect_pinning(3, "", PINNING_UNKNOWN, 3);
+    expect_pinning(3, "0000:01:00.0", false, 1);
+    expect_pinning(3, "0000:02:00.0", false, 2);
+    expect_pinning(1, "0000:02:00.0", true, 1);
+    expect_pinning(3, "0000:03:00.0", false, 3);
+    expect_pinning(3, "", false, 3);
     unlink(path);
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_launcher_is_recognised),
+        cmocka_unit_test(the_shell_of_an_interactive_step_is_no_task),
         cmocka_unit_test(host_lists_expand),
         cmocka_unit_test(the_newest_cuda_worker_comes_first),
         cmocka_unit_test(a_worker_is_pinned_near_its_card_within_the_granted_cpus),
