@@ -1,6 +1,6 @@
 /* What the tuned copies share. Both give each block one short, contiguous span. Blocks start in
- * order, so the whole card works within one narrow, advancing window of addresses, which keeps
- * DRAM's pages open; persistent blocks drift apart and run slower. The best number of bytes in
+ * order, so the whole card works within one narrow, advancing window of addresses, which suits
+ * DRAM's pages. The best number of bytes in
  * flight differs from card to card, and that is what the candidates vary. */
 #ifndef KERNELS_COPY_TUNED_COPY_CUH
 #define KERNELS_COPY_TUNED_COPY_CUH

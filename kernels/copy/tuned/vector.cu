@@ -1,5 +1,5 @@
 /* One 16-byte load and store a thread, for any card. A full multiprocessor of such threads already
- * covers the memory's latency: unrolling and streaming hints only slow it down. */
+ * covers the memory's latency: on Hopper, unrolling and streaming hints only slow it down. */
 #include "kernels/copy/tuned/copy.cuh"
 
 namespace tuned {

@@ -126,6 +126,34 @@ template <typename Slice, int Count, int Parked> class DeferredStore {
     float parked[Parked > 0 ? Parked *kSliceSums : 1];
 };
 
+/* All of a wgmma consumer (see feed_tma.cuh) but its Tile and its `compute`. */
+template <typename Slice, int Warpgroups, int Count, int Parked> class DeferringConsumer {
+    using Output = DeferredStore<Slice, Count, Parked>;
+
+  public:
+    static constexpr int kThreads = Warpgroups * kWarpgroupThreads;
+    static constexpr int kScratchBytes = kThreads / kWarpThreads * kWarpScratchBytes;
+    /* At wgmma's speed, adding the tails up would cost what they save. */
+    static constexpr bool kTakesTails = false;
+
+    static cudaError_t describe_output(TmaJob *job) {
+        return Output::describe(job);
+    }
+
+    /* The shuffle tells the compiler that all lanes agree on the warp's number, so what follows
+     * from it stays in the uniform registers, where wgmma and TMA take their operands. */
+    __device__ DeferringConsumer(unsigned thread, char *scratch)
+        : warp(__shfl_sync(~0U, thread / kWarpThreads, 0)), output(warp, scratch) {}
+
+    __device__ __forceinline__ void finish(const TmaJob &job) {
+        output.finish(job);
+    }
+
+  protected:
+    const unsigned warp;
+    Output output;
+};
+
 } // namespace tuned
 
 #endif

@@ -9,16 +9,17 @@
 namespace tuned {
 
 /* With A in rows, one load brings several steps of k, and in each step all of A's values come from
- * the same one of the register file's two banks. A transposed A runs about a tenth faster for it,
- * which repays the transposition unless n is small. */
+ * the same one of the register file's two banks. A transposed A has no such trouble, which repays
+ * the transposition unless n is small. */
 template <typename T, int M, int N, int K, int Rows, int Columns, ALayout Layout> class FmaMath {
     static constexpr int kLanesDown = 8, kLanesAcross = 4;
     static constexpr int kWidth = kChunkBytes / sizeof(T);
-    /* The rows, and the steps of k, in a chunk of A. */
     static constexpr bool kTransposed = Layout == ALayout::kTransposed;
+    /* The rows, and the steps of k, in a chunk of A. */
     static constexpr int kRun = kTransposed ? kWidth : 1, kDepth = kWidth / kRun;
     /* The steps that are unrolled. A whole stage of 32 would outgrow the instruction cache. */
     static constexpr int kRound = 8;
+    static_assert(K % kRound == 0);
     using Chunk = Vector<T, kWidth>;
 
   public:
@@ -62,9 +63,8 @@ template <typename T, int M, int N, int K, int Rows, int Columns, ALayout Layout
                 Chunk values;
 #pragma unroll
                 for (int e = 0; e < kWidth; e++) {
-                    /* The addition moves the sum. Stored as it is, it would be tied to a place in a
-                     * group of four registers, and so to the bank of the value of B that it meets.
-                     */
+                    /* Adding zero moves the sum. Stored as it is, it would be tied to its place in
+                     * four registers, and so to the bank of the value of B that it meets. */
                     values.at[e] = sums[i][j + e] + T{0};
                 }
                 store_clipped(matrices, corner.row + row + i / kRun * kRun * kLanesDown + i % kRun,

@@ -26,21 +26,15 @@ struct RowSlice {
     }
 };
 
-template <dtype Type, int M, int N, int Parked> class WgmmaConsumer {
-    using Output = DeferredStore<RowSlice, N / 2, Parked>;
+template <dtype Type, int M, int N, int Parked>
+class WgmmaConsumer : public DeferringConsumer<RowSlice, M / 64, N / 2, Parked> {
+    using Base = DeferringConsumer<RowSlice, M / 64, N / 2, Parked>;
+    using Base::output;
+    using Base::warp;
 
   public:
     using Tile = TileLayout<Type, M, N, 64, ALayout::kRows, BLayout::kPanels>;
-    static constexpr int kThreads = M / 64 * kWarpgroupThreads;
-    static constexpr int kScratchBytes = kThreads / kWarpThreads * kWarpScratchBytes;
-    static constexpr bool kTakesTails = false;
-
-    static cudaError_t describe_output(TmaJob *job) {
-        return Output::describe(job);
-    }
-
-    __device__ WgmmaConsumer(unsigned thread, char *scratch)
-        : warp(uniform_warp(thread)), output(warp, scratch) {}
+    using Base::Base;
 
     template <typename Ring>
     __device__ __forceinline__ void compute(Ring &ring, const TmaJob &job, Piece piece) {
@@ -60,10 +54,6 @@ template <dtype Type, int M, int N, int Parked> class WgmmaConsumer {
         output.take(job, piece.corner.row + warp * RowSlice::kRows, piece.corner.column, sums);
     }
 
-    __device__ __forceinline__ void finish(const TmaJob &job) {
-        output.finish(job);
-    }
-
   private:
     __device__ __forceinline__ void queue(float (&sums)[N / 2], const char *stage, bool add) const {
         const uint64_t a = describe_operand(stage + warp / 4 * 64 * kLineBytes);
@@ -76,9 +66,6 @@ template <dtype Type, int M, int N, int Parked> class WgmmaConsumer {
         }
         wgmma_commit();
     }
-
-    const unsigned warp;
-    Output output;
 };
 
 } // namespace tuned

@@ -28,21 +28,15 @@ struct TransposedSlice {
     }
 };
 
-template <int M, int N, int Parked> class WgmmaTf32Consumer {
-    using Output = DeferredStore<TransposedSlice, M / 2, Parked>;
+template <int M, int N, int Parked>
+class WgmmaTf32Consumer : public DeferringConsumer<TransposedSlice, N / 64, M / 2, Parked> {
+    using Base = DeferringConsumer<TransposedSlice, N / 64, M / 2, Parked>;
+    using Base::output;
+    using Base::warp;
 
   public:
     using Tile = TileLayout<DTYPE_TF32, M, N, 32, ALayout::kRows, BLayout::kPanels>;
-    static constexpr int kThreads = N / 64 * kWarpgroupThreads;
-    static constexpr int kScratchBytes = kThreads / kWarpThreads * kWarpScratchBytes;
-    static constexpr bool kTakesTails = false;
-
-    static cudaError_t describe_output(TmaJob *job) {
-        return Output::describe(job);
-    }
-
-    __device__ WgmmaTf32Consumer(unsigned thread, char *scratch)
-        : warp(uniform_warp(thread)), output(warp, scratch) {}
+    using Base::Base;
 
     /* A running wgmma still reads its registers. So a stage goes in two halves, and one half's
      * registers are loaded while the other half runs. */
@@ -66,10 +60,6 @@ template <int M, int N, int Parked> class WgmmaTf32Consumer {
         output.flush(job);
         output.take(job, piece.corner.row, piece.corner.column + warp * TransposedSlice::kColumns,
                     sums);
-    }
-
-    __device__ __forceinline__ void finish(const TmaJob &job) {
-        output.finish(job);
     }
 
   private:
@@ -98,9 +88,6 @@ template <int M, int N, int Parked> class WgmmaTf32Consumer {
         }
         wgmma_commit();
     }
-
-    const unsigned warp;
-    Output output;
 };
 
 } // namespace tuned

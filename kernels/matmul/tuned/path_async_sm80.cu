@@ -22,7 +22,7 @@ const tuned_candidate *async_candidates() {
         candidate<F32Small>("async/f32/128x64x16", path),
         candidate<AsyncFeed<MmaF64Math<128, 64, 64, 32>, 3>>("async/f64/128x64x16", path),
         candidate<AsyncFeed<MmaF64Math<64, 64, 32, 32>, 3>>("async/f64/64x64x16", path),
-        candidate<Wide<DTYPE_TF32>>("async/tf32/128x256x16", path),
+
         candidate<Square<DTYPE_TF32>>("async/tf32/128x128x32", path),
         candidate<Small<DTYPE_TF32>>("async/tf32/64x64x32", path),
         candidate<Wide<DTYPE_F16>>("async/f16/128x256x32", path),

@@ -47,10 +47,12 @@ template <int M, int N> struct Schedule {
         return {blocks, tiles, busy, steps, tail_steps};
     }
 
-    /* The pieces are numbered: whole tiles, then the heads of the cut ones, then their tails. */
+/* The pieces are numbered: whole tiles, then the heads of the cut ones, then their tails. The
+ * tests call this on the host. */
+#pragma nv_exec_check_disable
     template <typename Visit>
-    __device__ __forceinline__ void for_each_piece(const Matrices &matrices, unsigned block,
-                                                   Visit visit) const {
+    __host__ __device__ __forceinline__ void for_each_piece(const Matrices &matrices,
+                                                            unsigned block, Visit visit) const {
         for (unsigned piece = block; piece < tiles + tails;) {
             const bool whole = piece < tiles - tails, tail = piece >= tiles;
             visit(Piece{Order::corner(matrices, tail ? piece - tails : piece),

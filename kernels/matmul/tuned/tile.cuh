@@ -108,7 +108,7 @@ template <int M, int N> struct TileOrder {
         return divide_up(m, M) * divide_up(n, N);
     }
 
-    static __device__ Corner corner(const Matrices &matrices, unsigned index) {
+    static __host__ __device__ Corner corner(const Matrices &matrices, unsigned index) {
         const unsigned down = divide_up(matrices.m, M);
         const unsigned across = divide_up(matrices.n, N);
         const unsigned band = index / across / kBandTiles;

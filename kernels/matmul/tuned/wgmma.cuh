@@ -8,12 +8,6 @@
 
 namespace tuned {
 
-/* A warp's number. The shuffle tells the compiler that all lanes agree on it, so what follows from
- * it stays in the uniform registers, where wgmma and TMA take their operands. */
-__device__ __forceinline__ unsigned uniform_warp(unsigned thread) {
-    return __shfl_sync(~0U, thread / kWarpThreads, 0);
-}
-
 /* Describes an operand made of swizzled lines. Sizes and addresses count chunks. `panel_bytes`
  * matters only for an operand whose lines run across k, and which is more than a line wide. */
 __device__ __forceinline__ uint64_t describe_operand(const char *start, int panel_bytes = 0) {
@@ -29,11 +23,12 @@ __device__ __forceinline__ void wgmma_begin() {
     asm volatile("wgmma.fence.sync.aligned;" ::: "memory");
 }
 
-/* Closes a group of wgmmas, and waits until at most `Pending` groups are still running. */
+/* Closes a group of wgmmas. */
 __device__ __forceinline__ void wgmma_commit() {
     asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory");
 }
 
+/* Waits until at most `Pending` groups are still running. */
 template <int Pending> __device__ __forceinline__ void wgmma_wait() {
     asm volatile("wgmma.wait_group.sync.aligned %0;" ::"n"(Pending) : "memory");
 }
