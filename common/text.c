@@ -59,11 +59,15 @@ char *text_next_item(const char **list, char separator) {
 }
 
 bool words_contain(const char *words, const char *word) {
-    bool found = false;
-    for (char *item; !found && (item = text_next_item(&words, ',')); free(item)) {
-        found = text_equal(item, word);
+    size_t length = strlen(text_or_empty(word));
+    while (words && *words) {
+        const char *end = strchrnul(words, ',');
+        if ((size_t)(end - words) == length && memcmp(words, text_or_empty(word), length) == 0) {
+            return true;
+        }
+        words = *end ? end + 1 : end;
     }
-    return found;
+    return false;
 }
 
 void words_add(char *words, size_t size, const char *more_words) {

@@ -32,34 +32,34 @@ enum value_kind { VALUE_NONE, VALUE_TEXT, VALUE_GLOB, VALUE_SECONDS };
 /* clang-format off */
 static const struct option_description {
     const char *name, *short_name, *value_name;
-    enum value_kind kind;
     size_t offset;
+    enum value_kind kind;
     unsigned commands;
     const char *help;
 } options[] = {
-    {"--output", "-o", "FILE", VALUE_TEXT, FIELD(run.store.output), FOR(RUN) | FOR(MERGE),
+    {"--output", "-o", "FILE", FIELD(run.store.output), VALUE_TEXT, FOR(RUN) | FOR(MERGE),
      "the result file, in place of the job's `output`"},
-    {"--overwrite", NULL, "", VALUE_NONE, FIELD(run.store.overwrite), FOR(RUN) | FOR(MERGE),
+    {"--overwrite", NULL, "", FIELD(run.store.overwrite), VALUE_NONE, FOR(RUN) | FOR(MERGE),
      "replace an existing result file"},
-    {"--resume", NULL, "", VALUE_NONE, FIELD(run.store.resume), FOR(RUN),
+    {"--resume", NULL, "", FIELD(run.store.resume), VALUE_NONE, FOR(RUN),
      "continue from the journal or result file, if there is one"},
-    {"--retry-failed", NULL, "", VALUE_NONE, FIELD(run.store.retry_failed), FOR(RUN),
+    {"--retry-failed", NULL, "", FIELD(run.store.retry_failed), VALUE_NONE, FOR(RUN),
      "with --resume: run wrong, error and timeout cases again"},
-    {"--dry-run", NULL, "", VALUE_NONE, FIELD(dry_run), FOR(RUN),
+    {"--dry-run", NULL, "", FIELD(dry_run), VALUE_NONE, FOR(RUN),
      "list the cases and the device memory that each needs"},
-    {"--only", NULL, "GLOB", VALUE_GLOB, 0, FOR(RUN),
+    {"--only", NULL, "GLOB", 0, VALUE_GLOB, FOR(RUN),
      "only cases whose id or kernel matches (* and ?); repeatable"},
-    {"--backend", NULL, "NAME", VALUE_TEXT, FIELD(run.backend), FOR(RUN) | FOR(DEVICES),
+    {"--backend", NULL, "NAME", FIELD(run.backend), VALUE_TEXT, FOR(RUN) | FOR(DEVICES),
      "auto, cuda, opencl, or one worker such as cuda12"},
-    {"--time-limit", NULL, "SECONDS", VALUE_SECONDS, FIELD(run.time_limit_seconds), FOR(RUN),
+    {"--time-limit", NULL, "SECONDS", FIELD(run.time_limit_seconds), VALUE_SECONDS, FOR(RUN),
      "stop cleanly after this long; --resume continues"},
-    {"--dump", NULL, "DIR", VALUE_TEXT, FIELD(run.dump_folder), FOR(RUN),
+    {"--dump", NULL, "DIR", FIELD(run.dump_folder), VALUE_TEXT, FOR(RUN),
      "save the code that each architecture got"},
-    {"--quiet", "-q", "", VALUE_NONE, FIELD(run.quiet), FOR_ALL, "print no progress"},
-    {"--source", NULL, "", VALUE_NONE, FIELD(source), FOR(KERNELS),
+    {"--quiet", "-q", "", FIELD(run.quiet), VALUE_NONE, FOR_ALL, "print no progress"},
+    {"--source", NULL, "", FIELD(source), VALUE_NONE, FOR(KERNELS),
      "with kernels NAME: print its source, ready to be an own kernel"},
-    {"--help", "-h", "", VALUE_NONE, FIELD(help), FOR_ALL, "print this text"},
-    {"--version", NULL, "", VALUE_NONE, FIELD(version), FOR_ALL, "print the version"},
+    {"--help", "-h", "", FIELD(help), VALUE_NONE, FOR_ALL, "print this text"},
+    {"--version", NULL, "", FIELD(version), VALUE_NONE, FOR_ALL, "print the version"},
 };
 /* clang-format on */
 
@@ -224,7 +224,7 @@ bool arguments_parse(struct arguments *arguments, int argc, char **argv, struct 
                                             .backend = "auto",
                                             .command = command.data}};
     bool given[COUNT_OF(options)] = {false}, options_ended = false;
-    for (char **word = argv + 1; word < argv + argc; word++) {
+    for (char **word = argv + (argc > 0); *word; word++) {
         if (options_ended) {
             arguments->operands[arguments->operand_count++] = *word;
         } else if (text_equal(*word, "--")) {

@@ -113,7 +113,7 @@ static void add_lines(struct page *page, const struct case_group *group) {
     }
 }
 
-static void choose_unit(struct page *page) {
+static void choose_unit(struct page *page, const struct case_record *first) {
     const struct archive *archive = page->tally->archive;
     double fastest = 0;
     for (const struct line *line = page->lines; line < page->lines + page->line_count; line++) {
@@ -122,7 +122,6 @@ static void choose_unit(struct page *page) {
             fastest = fmax(fastest, work / line->figures[i].median);
         }
     }
-    const struct case_record *first = archive_case(archive, page->lines[0].case_row);
     bool tera = first->flops > 0 && fastest >= 1e12;
     page->rate_scale = tera ? 1e12 : 1e9;
     if (work_of(first) > 0) {
@@ -271,7 +270,7 @@ void case_table_print(const struct tally *tally, const struct case_group *group,
     struct page page = {.tally = tally,
                         .widths = allocate(tally->model_count, sizeof *page.widths)};
     add_lines(&page, group);
-    choose_unit(&page);
+    choose_unit(&page, archive_case(tally->archive, group->first));
     lay_out(&page);
     bool brief = page.detail != DETAIL_ALL && page.rate_unit;
     fprintf(out, "\n%s%s%s\n", group->heading, brief ? ", in " : "", brief ? page.rate_unit : "");

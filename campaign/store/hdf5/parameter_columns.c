@@ -75,7 +75,7 @@ static void write_column(hid_t group, const struct parameter_column *values,
 }
 
 static struct parameter_column *collect(const struct archive *archive, size_t *count) {
-    struct parameter_column *columns = NULL;
+    struct parameter_column *columns = array_grow(NULL, 0, sizeof *columns);
     struct lookup names = {0};
     *count = 0;
     for (size_t row = 0; row < archive->counts[SHEET_CASES]; row++) {
