@@ -4,7 +4,6 @@
 
 #include <errno.h>
 #include <poll.h>
-#include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -31,11 +30,11 @@ static void *repeat(void *argument) {
     return NULL;
 }
 
-static int start_without_signals(struct pulse *pulse) {
+int thread_start(pthread_t *thread, void *(*run)(void *argument), void *argument) {
     sigset_t all, before;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    int failure = pthread_create(&pulse->thread, NULL, repeat, pulse);
+    int failure = pthread_create(thread, NULL, run, argument);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     return failure;
 }
@@ -43,7 +42,7 @@ static int start_without_signals(struct pulse *pulse) {
 struct pulse *pulse_start(void (*beat)(void *context), void *context, struct error *error) {
     struct pulse *pulse = allocate(1, sizeof *pulse);
     *pulse = (struct pulse){.stop_event = eventfd(0, EFD_CLOEXEC), beat, context};
-    int failure = pulse->stop_event < 0 ? errno : start_without_signals(pulse);
+    int failure = pulse->stop_event < 0 ? errno : thread_start(&pulse->thread, repeat, pulse);
     if (failure) {
         error_set(error, "cannot start a thread: %s", strerror(failure));
         close(pulse->stop_event);

@@ -205,11 +205,23 @@ static void frames_add_to_or_replace_what_came_before(void **state) {
     archive_close(&journal->archive);
 }
 
+static void damage_during_the_run_keeps_the_file_from_being_written(void **state) {
+    (void)state;
+    struct journal *journal = start_journal();
+    put_round(journal, FRAME_RESULT, 2, 1, STATUS_OK);
+    assert_true(journal_flush(journal, &error));
+    assert_int_equal(pwrite(journal->file, "x", 1, (off_t)journal->written_bytes - 1), 1);
+    assert_false(result_file_write("late.h5", &journal->archive, &error));
+    assert_non_null(strstr(error.text, "can no longer be read"));
+    archive_close(&journal->archive);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_cut_anywhere_is_a_torn_end),
         cmocka_unit_test(damage_costs_only_the_records_that_it_touches),
         cmocka_unit_test(forged_records_can_be_shown_and_written),
+        cmocka_unit_test(damage_during_the_run_keeps_the_file_from_being_written),
         cmocka_unit_test(frames_add_to_or_replace_what_came_before),
     };
     return cmocka_run_group_tests(tests, scratch_enter, scratch_leave);
