@@ -128,7 +128,8 @@ static bool take_over(struct lock *lock, struct error *error) {
 static void beat(void *context) {
     struct lock *lock = context;
     if (lock_is_ours(lock) && write_claim(lock)) {
-        fdatasync(lock->file);
+        /* A close sends NFS's writes to the server. A sync would also queue behind the disk. */
+        close(open(lock->path, O_WRONLY | O_CLOEXEC));
     }
 }
 
