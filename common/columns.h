@@ -148,8 +148,8 @@
     X(REAL,    phase_download,    "s",      "host time to download C") \
     X(REAL,    energy_per_byte,   "J/B",    "board energy per byte during the soak") \
     X(REAL,    energy_per_flop,   "J/FLOP", "board energy per operation during the soak") \
-    X(REAL,    setup_time,        "s",      "wall time spent compiling, tuning and filling") \
-    X(REAL,    check_time,        "s",      "wall time spent checking") \
+    X(REAL,    setup_time,        "s",      "wall time spent compiling, tuning and allocating") \
+    X(REAL,    check_time,        "s",      "wall time spent filling and checking") \
     X(REAL,    sampling_time,     "s",      "wall time spent sampling") \
     X(REALS,   sample_time,       "s",      "device time of one launch") \
     X(COUNTS,  sample_round,      "1",      "round in which the sample was taken, from 0") \

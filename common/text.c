@@ -58,6 +58,15 @@ char *text_next_item(const char **list, char separator) {
     return item;
 }
 
+void list_add(char **list, char separator, const char *item) {
+    if (*item) {
+        char *longer =
+            **list ? text_format("%s%c%s", *list, separator, item) : text_duplicate(item);
+        free(*list);
+        *list = longer;
+    }
+}
+
 bool words_contain(const char *words, const char *word) {
     size_t length = strlen(text_or_empty(word));
     while (words && *words) {

@@ -23,6 +23,9 @@ void text_replace(char **text, const char *value);
 /* Takes the next item off a list and advances *list; NULL when the list is used up. */
 char *text_next_item(const char **list, char separator);
 
+/* Appends an item, unless it is empty, to a list that the caller owns. */
+void list_add(char **list, char separator, const char *item);
+
 /* Sets of words joined by commas. */
 bool words_contain(const char *words, const char *word);
 void words_add(char *words, size_t size, const char *more_words);

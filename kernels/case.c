@@ -184,3 +184,13 @@ char *case_macros(const struct kernel_case *the_case) {
     }
     return macros.data;
 }
+
+bool case_fits_narrow_index(const struct kernel_case *the_case, const struct launch_shape *shape) {
+    /* Half of an int's range is left for threads that overshoot an edge. */
+    const int64_t limit = INT64_C(1) << 30;
+    int64_t bytes[OPERAND_COUNT];
+    case_operand_bytes(the_case, bytes);
+    return bytes[OPERAND_OUTPUT] / 4 <= limit &&
+           bytes[OPERAND_A] / 4 + shape->src_offset <= limit && bytes[OPERAND_B] / 4 <= limit &&
+           product_fits(shape->grid[0], shape->block[0], limit) && shape->grid[1] <= UINT16_MAX;
+}

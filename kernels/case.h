@@ -57,6 +57,10 @@ bool case_launch_shape(const struct kernel_case *the_case, int64_t sm_count,
 /* Checks a recipe's syntax and names, whatever the values. *field is the key at fault. */
 bool recipe_check(const struct kernel *kernel, const char **field, struct error *error);
 
+/* Whether a portable kernel can run this launch with 32-bit indices, and the macro that says so. */
+bool case_fits_narrow_index(const struct kernel_case *the_case, const struct launch_shape *shape);
+#define NARROW_INDEX_MACRO "NARROW_INDEX=1"
+
 /* "NAME=value" for each compile-time constant, joined by ";". The caller frees it. */
 char *case_macros(const struct kernel_case *the_case);
 

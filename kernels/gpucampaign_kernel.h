@@ -8,7 +8,7 @@
  *   GROUP_X, GROUP_Y, GROUPS_X      the block's place in the grid, and the grid's width
  *   FUNCTION                        marks a helper function
  *   UNROLL                          before a loop
- *   index_t                         as wide as the device's addresses
+ *   index_t                         an int or, for cases past 2^30 elements, a size_t
  *   size_arg                        an integer argument: 64 bits on every device
  *   u32, u64, i64
  *
@@ -39,17 +39,17 @@ typedef long i64;
  * defines one of the two FOLDED macros. */
 #define GROUP_NUMBER (get_group_id(1) * get_num_groups(0) + get_group_id(0))
 #if defined(FOLDED_LINE)
-#define GROUP_X GROUP_NUMBER
-#define GROUP_Y ((size_t)0)
-#define GROUPS_X (get_num_groups(0) * get_num_groups(1))
+#define GROUP_X ((index_t)GROUP_NUMBER)
+#define GROUP_Y ((index_t)0)
+#define GROUPS_X ((index_t)(get_num_groups(0) * get_num_groups(1)))
 #elif defined(FOLDED_WIDTH)
-#define GROUP_X (GROUP_NUMBER % FOLDED_WIDTH)
-#define GROUP_Y (GROUP_NUMBER / FOLDED_WIDTH)
-#define GROUPS_X ((size_t)FOLDED_WIDTH)
+#define GROUP_X ((index_t)(GROUP_NUMBER % FOLDED_WIDTH))
+#define GROUP_Y ((index_t)(GROUP_NUMBER / FOLDED_WIDTH))
+#define GROUPS_X ((index_t)FOLDED_WIDTH)
 #else
-#define GROUP_X get_group_id(0)
-#define GROUP_Y get_group_id(1)
-#define GROUPS_X get_num_groups(0)
+#define GROUP_X ((index_t)get_group_id(0))
+#define GROUP_Y ((index_t)get_group_id(1))
+#define GROUPS_X ((index_t)get_num_groups(0))
 #endif
 
 /* OpenCL C 1.0 has no unroll pragma; its compilers unroll short constant loops themselves. */
@@ -76,16 +76,22 @@ typedef long long i64;
 #define THREADS_X blockDim.x
 #define THREADS_Y blockDim.y
 
-/* CUDA allows 65535 blocks along y; the worker continues a longer axis along z. */
-#define GROUP_X ((size_t)blockIdx.x)
-#define GROUP_Y ((size_t)(blockIdx.z * gridDim.y + blockIdx.y))
-#define GROUPS_X ((size_t)gridDim.x)
+/* CUDA allows 65535 blocks along y; the worker continues a longer axis along z, and then
+ * makes index_t wide. */
+#define GROUP_X ((index_t)blockIdx.x)
+#define GROUP_Y ((index_t)((sizeof(index_t) > 4 ? blockIdx.z * gridDim.y : 0) + blockIdx.y))
+#define GROUPS_X ((index_t)gridDim.x)
 
 #define UNROLL _Pragma("unroll")
 
 #endif
 
+/* 64-bit index arithmetic adds up to 8% to a short copy, so it is used only where it is needed. */
+#ifdef NARROW_INDEX
+typedef int index_t;
+#else
 typedef size_t index_t;
+#endif
 typedef u64 size_arg;
 
 #endif

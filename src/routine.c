@@ -49,12 +49,13 @@ bool routines_add_source(const struct target *target, const struct kernel_case *
         return unsupported(error, "needs %.0f threads a block; the device allows %" PRId64, threads,
                            target->limits.max_threads);
     }
-    char *own = case_macros(the_case);
-    struct grid_macro fold = device_grid_macro(&routine.shape);
-    char *macros = text_format("%s%s%s", own, own[0] && fold.text[0] ? ";" : "", fold.text);
+    char *macros = case_macros(the_case);
+    if (case_fits_narrow_index(the_case, &routine.shape)) {
+        list_add(&macros, ';', NARROW_INDEX_MACRO);
+    }
+    list_add(&macros, ';', device_grid_macro(&routine.shape).text);
     routine.kernel = compile_once(the_case->kernel, macros, error);
     free(macros);
-    free(own);
     if (routine.kernel) {
         routines->items[routines->count++] = routine;
     }

@@ -50,7 +50,7 @@ static bool read_span(const CUpti_Activity *record, struct span *span) {
     if (record->kind == CUPTI_ACTIVITY_KIND_KERNEL) {
         const CUpti_ActivityKernel9 *kernel = (const CUpti_ActivityKernel9 *)record;
         *span = (struct span){kernel->start, kernel->end};
-        return !kernel->name || !strstr(kernel->name, "check_evict17gpucampaign_evict");
+        return !kernel->name || !strstr(kernel->name, "gpucampaign_evict");
     }
     if (record->kind == CUPTI_ACTIVITY_KIND_MEMCPY) {
         const CUpti_ActivityMemcpy5 *copy = (const CUpti_ActivityMemcpy5 *)record;

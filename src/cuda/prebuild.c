@@ -1,5 +1,5 @@
 /* A build tool. It prints the CUDA file that holds every prebuilt variant of every portable kernel,
- * each in a namespace of its own, such as copy_direct_16_16_2. */
+ * each in a namespace of its own, such as copy_direct_16_16_2 or copy_direct_16_16_2_wide. */
 #include "common/text.h"
 #include "kernels/catalog.h"
 
@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static void print_variant(const struct kernel_case *the_case, struct buffer *table) {
+static void print_variant(const struct kernel_case *the_case, bool narrow, struct buffer *table) {
     const struct kernel *kernel = the_case->kernel;
     struct buffer space = {0}, defines = {0}, undefines = {0};
     buffer_printf(&space, "%s", kernel->name);
@@ -20,9 +20,12 @@ static void print_variant(const struct kernel_case *the_case, struct buffer *tab
             buffer_printf(&undefines, "#undef %s\n", macro);
         }
     }
+    buffer_printf(&space, "%s", narrow ? "" : "_wide");
+    buffer_printf(&defines, "%s", narrow ? "typedef int index_t;\n" : "");
     printf("namespace %s {\n%s#include \"%s\"\n%s}\n", space.data, text_or_empty(defines.data),
            kernel->path, text_or_empty(undefines.data));
     char *macros = case_macros(the_case);
+    list_add(&macros, ';', narrow ? NARROW_INDEX_MACRO : "");
     buffer_printf(table, "    {\"%s\", \"%s\", (const void *)%s::%s},\n", kernel->name, macros,
                   space.data, kernel->recipe.entry);
     free(macros);
@@ -37,7 +40,8 @@ static void print_variants(struct kernel_case the_case, size_t index, struct buf
     struct error ignored;
     if (!parameter) {
         if (case_validate(&the_case, &ignored)) {
-            print_variant(&the_case, table);
+            print_variant(&the_case, true, table);
+            print_variant(&the_case, false, table);
         }
     } else if (!parameter->macro) {
         print_variants(the_case, index + 1, table);
@@ -60,7 +64,8 @@ int main(void) {
         }
     }
     for (const struct kernel *helper = helper_kernels; helper->name; helper++) {
-        print_variants(case_with_defaults(helper), 0, &table);
+        struct kernel_case the_case = case_with_defaults(helper);
+        print_variant(&the_case, false, &table);
     }
     printf("const struct prebuilt_kernel prebuilt_kernels[] = {\n%s    {},\n};\n", table.data);
     buffer_free(&table);

@@ -5,7 +5,7 @@
 
 struct prebuilt_kernel {
     const char *name;
-    const char *macros; /* as case_macros gives them */
+    const char *macros; /* as device_compile is given them */
     const void *function;
 };
 

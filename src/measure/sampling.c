@@ -44,7 +44,9 @@ const char *sampling_stop_reason(const struct case_record *the_case,
     if (taken >= the_case->max_samples) {
         return "max_samples";
     }
-    return total->sampling_time >= the_case->max_time ? "max_time" : NULL;
+    /* Each round's checks hold the card too. */
+    double spent = total->sampling_time + fmax(total->check_time, 0);
+    return spent >= the_case->max_time ? "max_time" : NULL;
 }
 
 static void start_visit(const struct case_record *the_case, const struct result_record *total,

@@ -5,31 +5,18 @@
 #include "src/measure/sampling.h"
 #include "src/nvidia/telemetry.h"
 
-#include <pthread.h>
 #include <search.h>
 #include <stdlib.h>
 #include <string.h>
-
-static void *open_telemetry(void *device) {
-    telemetry_open(device);
-    return NULL;
-}
 
 bool session_open(struct session *session, const struct device_record *device, int64_t seed,
                   bool guarded, struct error *error) {
     struct target *target = &session->target;
     record_copy(&device_table, &target->device, device);
-    /* NVML and the timer each take a while to start, and set different columns. */
-    pthread_t thread;
-    bool threaded = pthread_create(&thread, NULL, open_telemetry, &target->device) == 0;
-    bool ok = device_open(&target->device, &target->limits, error) &&
-              arena_start(&session->arena, target, (uint64_t)seed, guarded, error);
-    if (threaded) {
-        pthread_join(thread, NULL);
-    } else {
-        telemetry_open(&target->device);
-    }
-    return ok;
+    /* Not on a thread: if NVML starts while CUPTI does, the driver's next cuInit never returns. */
+    telemetry_open(&target->device);
+    return device_open(&target->device, &target->limits, error) &&
+           arena_start(&session->arena, target, (uint64_t)seed, guarded, error);
 }
 
 bool session_declare(struct session *session, const struct source_record *source,

@@ -15,9 +15,14 @@ bool trial_finish(const struct step *step) {
 bool trial_arm(const struct step *step, enum data data) {
     struct trial *trial = step->trial;
     struct arena *arena = &step->session->arena;
-    return arena_place(arena, trial->bytes, trial->routine.workspace_bytes, step->visit->round,
-                       step->error) &&
-           trial->check->arm(arena, &trial->subject, data, step->error) && trial_finish(step);
+    if (!arena_place(arena, trial->bytes, trial->routine.workspace_bytes, step->visit->round,
+                     step->error)) {
+        return false;
+    }
+    double start = clock_seconds();
+    bool ok = trial->check->arm(arena, &trial->subject, data, step->error) && trial_finish(step);
+    step->result->check_time += clock_seconds() - start;
+    return ok;
 }
 
 bool trial_queue(const struct step *step) {

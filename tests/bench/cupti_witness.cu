@@ -64,15 +64,15 @@ static const void *function_of(const subject &subject) {
 }
 
 int main() {
-    const char *staging = "BLOCK_X=16;BLOCK_Y=16;ITEMS=2";
+    const char *staging = "BLOCK_X=16;BLOCK_Y=16;ITEMS=2;NARROW_INDEX=1";
     subject subjects[] = {
-        {"launch.empty", "", 1, 1, 0},
+        {"launch.empty", "NARROW_INDEX=1", 1, 1, 0},
         {"copy.direct", staging, {128, 256}, {16, 16}, 4096},
         {"copy.registers", staging, {128, 256}, {16, 16}, 4096},
         {"copy.shared", staging, {128, 256}, {16, 16}, 4096},
-        {"copy.tile", "TILE=32;ROWS=32", {64, 64}, {32, 32}, 2048},
-        {"copy.tile", "TILE=32;ROWS=8", {64, 64}, {32, 8}, 2048},
-        {"copy.linear", "", 1 << 18, 256, 1 << 26},
+        {"copy.tile", "TILE=32;ROWS=32;NARROW_INDEX=1", {64, 64}, {32, 32}, 2048},
+        {"copy.tile", "TILE=32;ROWS=8;NARROW_INDEX=1", {64, 64}, {32, 8}, 2048},
+        {"copy.linear", "NARROW_INDEX=1", 1 << 18, 256, 1 << 26},
     };
     const size_t bytes = 256 << 20, samples = 101;
     unsigned *dst, *src;

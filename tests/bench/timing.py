@@ -3,6 +3,7 @@
 
 import argparse
 import csv
+import itertools
 import shlex
 import shutil
 import tempfile
@@ -16,13 +17,14 @@ JOB = Path(__file__).with_name("timing.toml")
 
 def ncu_microseconds(ids, worker):
     """The median of ncu's durations for each case, with the worker's own eviction before each."""
-    launches = 1 + 6 * 2  # the check, then six rounds of a warm-up and a sample
     ncu = ["ncu", "--csv", "--clock-control=none", "--cache-control=none", "--print-units=base"]
     ncu += ["--metrics=gpu__time_duration.sum", "--kernel-name=regex:^(copy|launch)_"]
     _, text = timed([*ncu, harness.BUILD / f"gpucampaign-worker-{worker}", "--samples=6", *ids])
     rows = csv.DictReader(line for line in text.splitlines() if line.startswith('"'))
-    nanoseconds = np.array([float(row["Metric Value"].replace(",", "")) for row in rows])
-    return np.median(nanoseconds.reshape(len(ids), launches)[:, 1:], axis=1) / 1e3
+    cases = itertools.groupby(rows, lambda row: (row["Kernel Name"], row["Block Size"]))
+    nanoseconds = [[float(row["Metric Value"].replace(",", "")) for row in g] for _, g in cases]
+    # A case's first launch is its check, which has no eviction.
+    return [np.median(launches[1:]) / 1e3 for launches in nanoseconds]
 
 
 def judge_agreement(goals, ids, ours, worker):
