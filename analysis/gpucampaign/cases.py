@@ -34,7 +34,11 @@ class Case:
 
     @property
     def shape(self) -> str:
-        return " × ".join(self.parameters[key] for key in SIZE_PARAMETERS if key in self.parameters)
+        return "×".join(self.parameters[key] for key in SIZE_PARAMETERS if key in self.parameters)
+
+    @property
+    def is_pageable(self) -> bool:
+        return self.family == "transfer" and self.parameters.get("pinned") == "false"
 
     @property
     def dtype(self) -> str:

@@ -49,6 +49,10 @@ class Effect:
             return f"{self.ratio:.3g}× as fast"
         return f"{abs(self.ratio - 1):.1%} {self.verdict}"
 
+    def than(self, other: str) -> str:
+        """Such as `3.2× as fast as the other`, for an effect that is faster or slower."""
+        return f"{self.size} {'as' if self._as_factor else 'than'} {other}"
+
     @property
     def interval(self) -> str:
         if self.verdict == "unknown":

@@ -20,6 +20,8 @@ MAD_TO_SIGMA = 1 / NormalDist().inv_cdf(0.75)
 INTERLEAVED_DRIFT = 0.004
 SEPARATE_DRIFT = 0.007
 THROTTLED_DRIFT = 0.04
+# A pageable transfer goes through the host's memory, at whatever speed the host has to spare.
+PAGEABLE_DRIFT = 0.15
 # Two timers disagree by up to this much, whatever the length of the kernel.
 TIMER_OFFSET_SECONDS = 3e-6
 # The standard deviation of healthy cards of one model, unless a fleet shows a wider one.
@@ -113,4 +115,5 @@ def margins(campaign: Campaign) -> tuple[Array, Array]:
 
 def drift(campaign: Campaign) -> Array:
     """By result: what measuring it at another time can change."""
-    return np.where(campaign.flagged("throttled"), THROTTLED_DRIFT, SEPARATE_DRIFT)
+    on_card = np.where(campaign.flagged("throttled"), THROTTLED_DRIFT, SEPARATE_DRIFT)
+    return np.where([case.is_pageable for case in campaign.cases], PAGEABLE_DRIFT, on_card)

@@ -34,7 +34,7 @@ def quantity(value: float, unit: str) -> str:
 
 
 def signed_percent(fraction: float) -> str:
-    digits = 0 if abs(fraction) >= 1 else 1
+    digits = 0 if abs(fraction) >= 1 else 2 if abs(fraction) < 0.0005 else 1
     return f"{fraction:+.{digits}%}".replace("-", "−")
 
 
@@ -43,9 +43,9 @@ def count(number: int, noun: str) -> str:
 
 
 def some(items: Sequence[str], most: int = 3) -> str:
-    """The first few of a list, and how many are left."""
-    rest = f" and {len(items) - most:,} more" if len(items) > most else ""
-    return ", ".join(items[:most]) + rest
+    """Such as `a, b and c`, or `a, b, c and 4 more`."""
+    shown = [*items[:most], f"{len(items) - most:,} more"] if len(items) > most else list(items)
+    return " and ".join(filter(None, (", ".join(shown[:-1]), *shown[-1:])))
 
 
 def aligned(rows: Sequence[Sequence[str]], indent: str = "  ") -> list[str]:

@@ -10,7 +10,7 @@ from .campaign import Campaign, Model
 from .cases import Case, Pair, pair_up, select, short_names, values_by_parameter
 from .effects import Effect, Effects
 from .errors import InputError
-from .text import aligned, count, printable, quantity, signed_percent, some
+from .text import aligned, count, printable, quantity, some
 
 _PLOT_HALF_WIDTH = 12
 _PHRASES = {
@@ -104,11 +104,21 @@ def _why_not(campaign: Campaign, model: Model, pairs: list[Pair]) -> str:
     return f"no verdict: {case.id} is {status}" + (f" ({message})" if message else "")
 
 
+def _pair_name(result: Versus, effect: Effect) -> str:
+    """What tells a pair from the others: what its sides share, and then how they differ."""
+    a, b = (result.names[case].split() for case in (effect.a, effect.b))
+    sides = [" ".join(w for w in own if w not in other) for own, other in ((a, b), (b, a))]
+    shared = " ".join(word for word in a if word in b)
+    if shared and sides == [result.a, result.b]:
+        return shared
+    return ": ".join(filter(None, (shared, " against ".join(side or "default" for side in sides))))
+
+
 def plot_rows(result: Versus) -> list[tuple[str, Effect]]:
     return [
-        (f"{answer.model.label}: {result.names[e.a]} against {result.names[e.b]}", e)
+        (f"{answer.model.label}, {_pair_name(result, effect)}", effect)
         for answer in result.answers
-        for e in answer.effects
+        for effect in answer.effects
     ]
 
 
@@ -120,12 +130,12 @@ def as_lines(result: Versus) -> Iterator[str]:
         yield printable(f"  {answer.sentence}")
         if answer.effects:
             scale = f"{'slower':<{_PLOT_HALF_WIDTH}}|{'faster':>{_PLOT_HALF_WIDTH}}"
-            header = ("A", "B", "time of A", "time of B", "A is", "95% interval", scale)
+            header = ("pair", "time of A", "time of B", "A is", "95% interval", scale)
             yield from aligned([header, *(_row(result, e, reach) for e in answer.effects)])
         yield ""
     if result.settings:
         yield printable(f"Throughout: {result.settings}")
-    yield f"Faster means more work a second. The plot reaches {signed_percent(math.expm1(reach))}."
+    yield f"Faster means more work a second. The plot ends at a ratio of {math.exp(reach):.2f}."
     if any(effect.a.work != effect.b.work for effect in effects):
         yield "A and B differ in size, so their rates are compared, not their times."
     if any(effect.in_cache for effect in effects):
@@ -134,8 +144,7 @@ def as_lines(result: Versus) -> Iterator[str]:
 
 def _row(result: Versus, effect: Effect, reach: float) -> tuple[str, ...]:
     return (
-        result.names[effect.a],
-        result.names[effect.b],
+        _pair_name(result, effect),
         quantity(effect.time_a, "s"),
         quantity(effect.time_b, "s"),
         effect.size + (" *" if effect.in_cache else ""),

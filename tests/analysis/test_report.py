@@ -52,7 +52,7 @@ def test_the_other_verdicts_follow_the_times(tmp_path):
         ("copy.tile", "rows=8"): 1.4,
         ("copy.columns", "block=64,sync=true"): 1.1,
         ("copy.columns", "block=256,sync=true"): 0.9,
-        ("matmul.tiled",): 1.5,
+        ("matmul.tiled",): 2.5,
         ("vector=2",): 1.3,
         ("fields=15,via=shared,layout=aos",): 1.2,
     }.items():
@@ -61,11 +61,11 @@ def test_the_other_verdicts_follow_the_times(tmp_path):
     assert "32 × 8 threads are 40.0% faster than 32 × 32" in headlines["work"]
     assert headlines["barrier"] == (
         "Yes: the barrier speeds the copy up at 64 threads; it slows the copy down at 256 threads;"
-        " it makes no measurable difference at 32, 128 threads."
+        " it makes no measurable difference at 32 and 128 threads."
     )
-    assert "tiled kernel is 50.0% faster" in headlines["tiling"]
+    assert "tiled kernel is 2.5× as fast as the naive one" in headlines["tiling"]
     assert "The fastest width is 2 floats" in headlines["width"]
-    assert "aos via shared for 15 floats" in headlines["width"]
+    assert "of 15 floats, aos via shared" in headlines["width"]
 
 
 def test_an_old_card_answers_at_the_size_that_fits_it(tmp_path):
@@ -74,7 +74,7 @@ def test_an_old_card_answers_at_the_size_that_fits_it(tmp_path):
     fleet.time[:, fleet.where("copy.shared", "1024")] /= 1.5
     old, new = answers(fleet, tmp_path)["staging"]
     assert "50.0% faster" in old.headline
-    assert "1024 × 1024" in old.plots[0].description
+    assert "1024×1024" in old.plots[0].description
     assert "no measurable difference" in new.headline
 
 
@@ -92,7 +92,7 @@ def test_a_mixed_fleet_gets_every_section_and_figure(analyze):
     assert "node000 0000:11:00.0 GPU-synthetic-00001" in opening
     assert all(f"Devices differ in {what}" in opening for what in ("back end", "toolkit", "timer"))
     ours, published = text_of("r.html", "staging").split("Published")
-    assert "copy.direct: 95.01 µs" in published
+    assert "copy.direct: 95.01 µs (1.413 TB/s)" in published
     assert "mean of profiler runs" in published
     assert "A800" not in ours
     assert "Not measured on Synthetic A (sm_61), opencl" in text_of("r.html", "barrier")

@@ -67,8 +67,7 @@ class Timings:
             if area is not None:
                 found[Area.SOAK if measure.is_soak else area].append(index)
         # Pageable transfers time the host's memory more than the link.
-        cases = {index: self.measures[index].case for index in found[Area.LINK]}
-        pinned = [index for index in cases if cases[index].parameters.get("pinned") != "false"]
+        pinned = [i for i in found[Area.LINK] if not self.measures[i].case.is_pageable]
         found[Area.LINK] = pinned or found[Area.LINK]
         return {area: np.array(indices) for area, indices in found.items() if indices}
 

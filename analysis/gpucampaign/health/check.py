@@ -170,7 +170,7 @@ class _Judge:
         else:
             reason = (
                 f"too few peers ({FEWEST_CARDS} cards of a model must run the same cases) and no"
-                " floors; give --limits or --baseline"
+                " floors; give check --limits or --baseline"
             )
         cards = count(len(set(self.campaign.cards[rows])), "card")
         self.health.notes.append(f"cannot judge the speed of {cards} of {model.label}: {reason}")

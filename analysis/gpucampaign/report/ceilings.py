@@ -102,7 +102,7 @@ def _roofline(rates: Rates) -> Plot | None:
     intensities = [x for marks in best.values() for x in marks]
     span = min(1.0, min(intensities) / 2), 3 * max(intensities)
     highest = max(max(marks.values()) for marks in best.values())
-    roofs = _roofs(rates, colours, span, highest)
+    roofs = _roofs(rates, dtypes, span, highest)
     title = f"{rates.model.label}: " + (
         "lines are rated peaks" if any(r.dashes == "-" for r in roofs) else "peaks unknown"
     )
@@ -112,23 +112,24 @@ def _roofline(rates: Rates) -> Plot | None:
 
 
 def _roofs(
-    rates: Rates, colours: dict[str, str], span: tuple[float, float], highest: float
+    rates: Rates, dtypes: Sequence[str], span: tuple[float, float], highest: float
 ) -> list[charts.Line]:
-    roofs = []
-    pins = rates.device("peak_bandwidth")
-    for dtype, colour in colours.items():
-        peak = rates.device("peak_flops" if dtype == "f32" else f"peak_flops_{dtype}")
-        if peak > 0:
-            ridge = peak / pins if pins > 0 else span[0]
-            roofs.append(charts.Line("", [ridge, max(span[1], 2 * ridge)], [peak, peak], colour))
-            highest = max(highest, peak)
+    sharing: dict[float, list[str]] = {}
+    for dtype in dtypes:
+        if (peak := rates.device("peak_flops" if dtype == "f32" else f"peak_flops_{dtype}")) > 0:
+            sharing.setdefault(peak, []).append(dtype)
+    roofs, pins = [], rates.device("peak_bandwidth")
+    for peak, names in sharing.items():
+        ridge = peak / pins if pins > 0 else span[0]
+        level = [ridge, max(span[1], 2 * ridge)]
+        roofs.append(charts.Line(", ".join(names), level, [peak, peak], canvas.GREY))
+    highest = max([highest, *sharing])
     copies = [rates.rate(case) for kind in _KINDS if (case := _best(rates, "copy", kind))]
     for name, slope, dashes in (("pins", pins, "-"), ("copy", max(copies, default=math.nan), ":")):
         if slope > 0:
             x = np.array([min(span[0], highest / slope / 2), highest / slope])
-            roofs.append(
-                charts.Line(f"{name}, {quantity(slope, 'B/s')}", x, x * slope, canvas.GREY, dashes)
-            )
+            label = f"{name}, {quantity(slope, 'B/s')}"
+            roofs.append(charts.Line(label, x, x * slope, canvas.GREY, dashes))
     return roofs
 
 

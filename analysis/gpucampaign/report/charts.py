@@ -115,8 +115,8 @@ def block_sweep(
 
 @styled()
 def roofline(title: str, roofs: Sequence[Line], points: Sequence[Line]) -> Figure:
-    """x in FLOP/B and y in FLOP/s."""
-    named = [line for line in (*roofs, *points) if line.label]
+    """x in FLOP/B and y in FLOP/s. A level roof bears its label; the rest are in the legend."""
+    named = [*(roof for roof in roofs if roof.y[0] != roof.y[-1]), *points]
     figure, (axes,) = frame(title, [2.3], left=0.68, legend_entries=len(named))
     axes.set(xscale="log", yscale="log", xlabel="operations per byte that must move (FLOP/B)")
     axes.set_ylabel("rate (TFLOP/s)")
@@ -125,7 +125,11 @@ def roofline(title: str, roofs: Sequence[Line], points: Sequence[Line]) -> Figur
         marker = _MARKERS[(index - len(roofs)) % len(_MARKERS)] if index >= len(roofs) else ""
         y = np.divide(line.y, 1e12)
         drawn = axes.plot(line.x, y, line.dashes + marker, color=line.colour, lw=1.1, markersize=5)
-        handles += drawn if line.label else []
+        if not marker and y[0] == y[-1]:
+            axes.text(line.x[-1], y[-1], line.label, ha="right", va="bottom", fontsize=8)
+        else:
+            handles += drawn
+    axes.set_ylim(top=1.25 * axes.get_ylim()[1])
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_locator(ticker.LogLocator(numticks=8))
         axis.set_major_formatter("{x:g}")

@@ -35,11 +35,14 @@ def _distinct(values: Iterable[str]) -> list[str]:
 
 
 def fleet_section(campaign: Campaign, models: Sequence[Rates], health: Health) -> Section:
-    panels = [_problems(health), _inventory(campaign, models, health)]
+    panels = [
+        _problems(health, int(np.isfinite(campaign.time).sum())),
+        _inventory(campaign, models, health),
+    ]
     return Section("fleet", "Fleet", "The fleet and its problems", "", panels)
 
 
-def _problems(health: Health) -> Panel:
+def _problems(health: Health, checked: int) -> Panel:
     claims = [Claim("The campaign", "failed", text, "fail") for text in health.failures]
     warned = [card for card in health.cards if card.warnings and not card.failures]
     for card in (*formats.worst_first(health), *warned):
@@ -52,7 +55,10 @@ def _problems(health: Health) -> Panel:
         f"{note[0].upper()}{note[1:]}" if note.startswith("cannot") else note
         for note in health.notes
     ]
-    panel = Panel("Health", formats.summary(health), claims[:_MOST_CLAIMS], notes[:_MOST_CLAIMS])
+    headline = formats.summary(health)
+    if checked and not claims and not health.having("pass"):
+        headline = f"No fault in {count(checked, 'checked result')}."
+    panel = Panel("Health", headline, claims[:_MOST_CLAIMS], notes[:_MOST_CLAIMS])
     if rest := [(c.subject, c.finding, c.detail) for c in claims[_MOST_CLAIMS:]]:
         summary = f"{count(len(rest), 'more card')} with a problem"
         panel.listings.append(Listing(("Card", "Likely cause", "What was seen"), rest, summary))
@@ -64,10 +70,10 @@ def _problems(health: Health) -> Panel:
 def _differences(campaign: Campaign) -> Iterator[str]:
     """Ways in which devices were not measured alike."""
     text, timer = campaign.devices.text, campaign.results.text("timer")
-    timers = [
-        ", ".join(_distinct(row[np.isfinite(t)]))
-        for row, t in zip(timer, campaign.time, strict=True)
-    ]
+    # One device may use two timers, each for other cases; that sets it apart from no other.
+    timer = np.where(np.isfinite(campaign.time), timer, "")
+    disputed = [index for index, used in enumerate(timer.T) if len(_distinct(used)) > 1]
+    timers = [some(_distinct(row)) for row in timer[:, disputed]]
     for what, values, consequence in (
         ("back end", text("backend"), "their kernels were built by different compilers"),
         ("toolkit", text("compiler"), "their machine code may differ for that reason alone"),
@@ -185,7 +191,8 @@ def _soak_plot(campaign: Campaign, rates: Rates, case: Case, sustained: Array) -
         label, colour = "", canvas.GREY
         if row in (ranked[0], ranked[-1]):
             role = "" if len(ranked) == 1 else "fastest: " if row == ranked[0] else "slowest: "
-            label = role + campaign.devices.text("host")[row]
+            host, address = (campaign.devices.text(name)[row] for name in ("host", "pci_bus_id"))
+            label = f"{role}{host} {address.removeprefix('0000:')}"
             colour = canvas.COLOURS[int(row != ranked[0])]
         series = partial(campaign.series, "soak", row=row, column=case.column)
         elapsed = series("elapsed")
@@ -197,9 +204,7 @@ def _soak_plot(campaign: Campaign, rates: Rates, case: Case, sustained: Array) -
             if np.isfinite(y + elapsed).any():
                 line = charts.Line(label, elapsed[::step], y[::step], colour)
                 panels.setdefault(axis, []).append(line)
-    title = (
-        f"{case.kernel}{'' if case.dtype == 'f32' else ' ' + case.dtype}, {rates.setting([case])}"
-    )
+    title = f"{case.kernel}{'' if case.dtype == 'f32' else ' ' + case.dtype}, {case.shape}, {rates.model.label}"
     draw = partial(charts.curves, title, panels, "time under load (s)")
     name = f"soak {case.kernel} {rates.model.label}"
     return [Plot(name, f"Soak curves: {title}", draw)] if panels else []

@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 from ..effects import Effect
+from ..text import some
 
 # The chosen effects, by the key of their contrast.
 Chosen = Mapping[str, list[Effect]]
@@ -78,7 +79,7 @@ def _work_headline(chosen: Chosen) -> str:
     if faster := [effect for effect in judged if effect.verdict == "faster"]:
         best = max(faster, key=lambda effect: effect.ratio)
         tile, rows = (best.a.parameters[name] for name in ("tile", "rows"))
-        return f"Fewer threads win: {tile} × {rows} threads are {best.size} than {tile} × {tile}."
+        return f"Fewer threads win: {tile} × {rows} threads are {best.than(f'{tile} × {tile}')}."
     if all(effect.verdict == "same" for effect in judged):
         return "Fewer threads make no measurable difference."
     return "Fewer threads are not faster here."
@@ -93,7 +94,7 @@ def _barrier_headline(chosen: Chosen) -> str:
         "slower": "slows the copy down",
         "same": "makes no measurable difference",
     }
-    clauses = [f"{does[v]} at {', '.join(blocks[v])} threads" for v in does if blocks[v]]
+    clauses = [f"{does[v]} at {some(blocks[v], 8)} threads" for v in does if blocks[v]]
     if not clauses:
         return ""
     return f"{'Yes' if blocks['faster'] else 'No'}: the barrier {'; it '.join(clauses)}."
@@ -106,7 +107,7 @@ def _tiling_headline(chosen: Chosen) -> str:
     if verdict == "same":
         return "No: tiling makes no measurable difference."
     answer = "Yes" if verdict == "faster" else "No"
-    return f"{answer}: the tiled kernel is {chosen['tiling'][0].size} than the naive one."
+    return f"{answer}: the tiled kernel is {chosen['tiling'][0].than('the naive one')}."
 
 
 def _width_headline(chosen: Chosen) -> str:
@@ -120,12 +121,12 @@ def _width_headline(chosen: Chosen) -> str:
         if effect.verdict != "unknown"
     ]
     records = [
-        f"{winner(effect, '{layout} via {via}')} for {effect.a.parameters['fields']} floats"
+        f"of {effect.a.parameters['fields']} floats, {winner(effect, '{layout} via {via}')}"
         for effect in chosen.get("record", [])
         if effect.verdict != "unknown"
     ]
     if records:
-        sentences.append(f"The fastest way for a record is {'; '.join(records)}.")
+        sentences.append(f"For a record {'; '.join(records)}.")
     return " ".join(sentences)
 
 
