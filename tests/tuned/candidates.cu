@@ -1,6 +1,7 @@
 /* Runs every tuned candidate that the first card supports, at awkward sizes. A campaign checks only
  * the winner of its search. The inputs are small whole numbers, so every type must match exactly.
- * Exits with 77 where there is no card. */
+ * An argument picks the candidates whose names start with it. Exits with 77 where there is no card.
+ */
 #include "kernels/tuned.h"
 
 #include <cuda_bf16.h>
@@ -14,6 +15,8 @@
 
 using Numbers = std::vector<int>;
 using Bytes = std::vector<char>;
+
+static const char *prefix = "";
 
 static void require(int status) {
     if (status != cudaSuccess) {
@@ -71,7 +74,8 @@ static int try_each(const tuned_candidate *(*table)(size_t), tuned_problem probl
                     const Bytes &expected, const char *size) {
     int wrong = 0;
     for (size_t i = 0; const tuned_candidate *candidate = table(i); i++) {
-        if (!candidate->supports(&problem)) {
+        if (strncmp(candidate->name, prefix, strlen(prefix)) != 0 ||
+            !candidate->supports(&problem)) {
             continue;
         }
         const Buffer output(expected.size()), workspace(candidate->workspace_bytes(&problem));
@@ -121,7 +125,9 @@ static int try_matmuls(tuned_problem problem, int m, int n, int k) {
     return wrong;
 }
 
-int main() {
+int main(int count, char **arguments) {
+    prefix = count > 1 ? arguments[1] : prefix;
+    setvbuf(stdout, nullptr, _IOLBF, 0);
     cudaDeviceProp card;
     if (cudaGetDeviceProperties(&card, 0) != cudaSuccess) {
         return 77;

@@ -24,7 +24,7 @@ cudaError_t tuned::encode_tensor_map(const TensorShape &shape, CUtensorMap *map)
     const cuuint32_t every_element[] = {1, 1};
     const CUresult result = reinterpret_cast<PFN_cuTensorMapEncodeTiled_v12000>(entry)(
         map, type, 2, const_cast<void *>(shape.data), extents, &pitch, box, every_element,
-        CU_TENSOR_MAP_INTERLEAVE_NONE, swizzle, CU_TENSOR_MAP_L2_PROMOTION_L2_256B,
+        CU_TENSOR_MAP_INTERLEAVE_NONE, swizzle, CU_TENSOR_MAP_L2_PROMOTION_L2_128B,
         CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
     return result == CUDA_SUCCESS ? cudaSuccess : cudaErrorInvalidValue;
 }
