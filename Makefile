@@ -10,9 +10,22 @@ include mk/config.mk
 include mk/host.mk
 include mk/workers.mk
 include mk/test.mk
+include mk/lint.mk
+include mk/install.mk
 
-.PHONY: all clean
+.PHONY: all clean help
 all: $(BUILD)/gpucampaign workers ## Build gpucampaign and every worker whose toolkit is found
 
 clean: ## Remove the build folder
 	rm -rf $(BUILD)
+
+help: ## Show this list
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile mk/*.mk | awk -F'\t' '{printf "  %-15s %s\n", $$1, $$2}'
+	@printf '%s\n' '' 'Settings, as in `make CUDA_HOMES="/opt/cuda-12.9 /opt/cuda-13.0"`:' \
+		'  CUDA_HOMES      toolkits, each of which gets a worker (default: that of nvcc on PATH)' \
+		'  CUDA_ARCHS      architectures to compile for (default: $(CUDA_ARCHS))' \
+		'  MPICC, PKG_CONFIG, PYTHON, CC, CXX, CFLAGS, NVCCFLAGS, LDFLAGS' \
+		'  X_CFLAGS, X_LIBS  instead of pkg-config, for X in HDF5 HWLOC ZLIB OPENCL CMOCKA TOML' \
+		'  BUILD           the build folder (default: build)' \
+		'  PYTEST_FLAGS    more options for pytest' \
+		'  V=1             show the commands'

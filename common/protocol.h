@@ -59,7 +59,7 @@ enum message_type {
     X(INTEGER, round,        "1", "rounds so far") \
     X(INTEGER, min_samples,  "1", "fewest samples of this round") \
     X(INTEGER, max_samples,  "1", "most samples of this round") \
-    X(REAL,    seconds,      "s", "device time to aim for") \
+    X(REAL,    seconds,      "s", "wall time to aim for") \
     X(LABEL,   timer,        "",  "timer asked for") \
     X(LABEL,   variant,      "",  "variant that earlier rounds used") \
     X(INTEGER, dump,         "1", "1 to be sent the kernel's code on its first visit")

@@ -86,7 +86,7 @@ typedef long long i64;
 
 #endif
 
-/* 64-bit index arithmetic adds up to 8% to a short copy, so it is used only where it is needed. */
+/* 64-bit index arithmetic slows short copies and matmul.naive, so it is used only if needed. */
 #ifdef NARROW_INDEX
 typedef int index_t;
 #else

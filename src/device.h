@@ -90,7 +90,7 @@ enum work_kind {
 
 struct timed_work {
     enum work_kind kind;
-    bool (*before)(void *context, struct error *error); /* queued untimed before each sample */
+    bool (*before)(void *context, struct error *error); /* untimed, before each sample; may wait */
     bool (*queue)(void *context, struct error *error);
     void *context;
 };

@@ -1,7 +1,6 @@
 /* Chooses among the three timers, and implements the two that use events. */
 #include "src/cuda/cuda.h"
 
-#include "common/memory.h"
 #include "common/text.h"
 #include "src/cuda/cupti.h"
 #include "src/cuda/gate.h"
@@ -18,7 +17,7 @@ enum { MAX_FAILURES = 3 };
 static struct {
     int cupti_failures, gate_failures;
     struct gate *gate;
-    cudaEvent_t events[TIMING_MAX_SAMPLES][2];
+    cudaEvent_t start, end;
 } timers;
 
 static bool is_set(const char *variable) {
@@ -43,21 +42,10 @@ void device_timer_rest(void) {
 }
 
 static bool prepare_events(struct error *error) {
-    bool ok = timers.gate || CUDA_CALL(error, cudaHostAlloc, (void **)&timers.gate,
-                                       sizeof *timers.gate, cudaHostAllocMapped);
-    for (size_t i = 0; ok && i < 2 * COUNT_OF(timers.events); i++) {
-        cudaEvent_t *event = &timers.events[i / 2][i % 2];
-        ok = *event || CUDA_CALL(error, cudaEventCreate, event);
-    }
-    return ok;
-}
-
-static bool queue_sample(const struct timed_work *work, cudaEvent_t events[2],
-                         struct error *error) {
-    return work->before(work->context, error) &&
-           CUDA_CALL(error, cudaEventRecord, events[0], cuda.stream) &&
-           work->queue(work->context, error) &&
-           CUDA_CALL(error, cudaEventRecord, events[1], cuda.stream);
+    return timers.end || (CUDA_CALL(error, cudaHostAlloc, (void **)&timers.gate,
+                                    sizeof *timers.gate, cudaHostAllocMapped) &&
+                          CUDA_CALL(error, cudaEventCreate, &timers.start) &&
+                          CUDA_CALL(error, cudaEventCreate, &timers.end));
 }
 
 static bool time_with_events(const struct timed_work *work, bool gated, size_t count,
@@ -65,17 +53,19 @@ static bool time_with_events(const struct timed_work *work, bool gated, size_t c
     if (!prepare_events(error)) {
         return false;
     }
-    timers.gate->open = timers.gate->gave_up = 0;
-    bool ok = !gated || CUDA_CALL(error, gate_launch, timers.gate, cuda.stream);
-    for (size_t i = 0; ok && i < count; i++) {
-        ok = queue_sample(work, timers.events[i], error);
-    }
-    timers.gate->open = 1;
-    ok = ok && device_finish(error);
-    for (size_t i = 0; ok && i < count; i++) {
+    bool ok = true;
+    timers.gate->gave_up = 0;
+    for (size_t i = 0; ok && i < count && !timers.gate->gave_up; i++) {
+        timers.gate->open = 0;
+        ok = work->before(work->context, error) &&
+             (!gated || CUDA_CALL(error, gate_launch, timers.gate, cuda.stream)) &&
+             CUDA_CALL(error, cudaEventRecord, timers.start, cuda.stream) &&
+             work->queue(work->context, error) &&
+             CUDA_CALL(error, cudaEventRecord, timers.end, cuda.stream);
+        timers.gate->open = 1;
         float milliseconds = 0;
-        ok = CUDA_CALL(error, cudaEventElapsedTime, &milliseconds, timers.events[i][0],
-                       timers.events[i][1]);
+        ok = ok && device_finish(error) &&
+             CUDA_CALL(error, cudaEventElapsedTime, &milliseconds, timers.start, timers.end);
         seconds[i] = 1e-3 * milliseconds;
     }
     return ok;

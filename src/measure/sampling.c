@@ -7,8 +7,8 @@
 #include <math.h>
 
 /* Samples within a round share its conditions, so many short rounds tell more than a few long. */
-#define ROUND_SECONDS 1e-3
-#define ROUND_SAMPLES 5
+#define ROUND_SECONDS 3e-3
+#define ROUND_SAMPLES 21
 /* A round adds at least this share of the samples so far, which bounds the number of rounds. */
 #define ROUND_GROWTH 128
 #define SOAK_STRETCH_SECONDS 0.5

@@ -41,19 +41,16 @@ static bool read_sample(const struct sample_events *events, double *seconds, str
 bool device_time(const struct timed_work *work, const char *timer, size_t count,
                  struct timing *timing, struct error *error) {
     (void)timer;
-    struct sample_events events[TIMING_MAX_SAMPLES] = {{0}};
     bool ok = true;
     for (size_t i = 0; ok && i < count; i++) {
-        ok = queue_sample(work, &events[i], error);
-    }
-    ok = ok && device_finish(error);
-    for (size_t i = 0; i < count; i++) {
-        ok = ok && read_sample(&events[i], &timing->seconds[i], error);
-        if (events[i].marker) {
-            clReleaseEvent(events[i].marker);
+        struct sample_events events = {0};
+        ok = queue_sample(work, &events, error) && device_finish(error) &&
+             read_sample(&events, &timing->seconds[i], error);
+        if (events.marker) {
+            clReleaseEvent(events.marker);
         }
-        if (events[i].command) {
-            clReleaseEvent(events[i].command);
+        if (events.command) {
+            clReleaseEvent(events.command);
         }
     }
     timing->timer = "opencl";

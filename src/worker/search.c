@@ -6,8 +6,8 @@
 
 #include <math.h>
 
-enum { MAX_PASSES = 9, MIN_PASSES = 3 };
-#define SEARCH_SECONDS 0.05
+enum { MAX_PASSES = 15, MIN_PASSES = 3 };
+#define SEARCH_SECONDS 0.1
 /* A routine this much slower than the best is not timed again. */
 #define HOPELESS_RATIO 1.15
 

@@ -13,6 +13,7 @@ bool session_open(struct session *session, const struct device_record *device, i
                   bool guarded, struct error *error) {
     struct target *target = &session->target;
     record_copy(&device_table, &target->device, device);
+    session->jitter = (uint64_t)seed;
     /* Not on a thread: if NVML starts while CUPTI does, the driver's next cuInit never returns. */
     telemetry_open(&target->device);
     return device_open(&target->device, &target->limits, error) &&

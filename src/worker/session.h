@@ -18,6 +18,7 @@ struct session {
     struct listener listener;
     struct kernel **own_kernels;
     size_t own_kernel_count;
+    uint64_t jitter; /* a random state */
     int64_t bench;
     void *trials; /* a tsearch tree of the bench's cases, by id */
 };

@@ -1,6 +1,9 @@
 #include "src/worker/trial.h"
 
 #include "common/clock.h"
+#include "common/random.h"
+
+#define MAX_PAUSE_SECONDS 100e-6
 
 bool trial_finish(const struct step *step) {
     if (!device_finish(step->error)) {
@@ -56,8 +59,17 @@ bool trial_prove(const struct step *step) {
            prove_with(step, DATA_TIMED);
 }
 
-static bool evict_if_cold(void *context, struct error *error) {
+/* Every sample starts from an idle device, after a random pause. An H200's memory stalls for a
+ * microsecond every hundred; launches at a steady pace would all meet the stall, or all miss it.
+ * And a kernel runs measurably slower while others wait behind it. */
+static bool prepare_sample(void *context, struct error *error) {
     const struct step *step = context;
+    if (!trial_finish(step)) {
+        return false;
+    }
+    double pause = MAX_PAUSE_SECONDS * (double)(random_next(&step->session->jitter) % 1024) / 1024;
+    for (double end = clock_seconds() + pause; clock_seconds() < end;) {
+    }
     return !step->trial->subject.the_case.cold || words_evict(&step->session->arena, error);
 }
 
@@ -68,9 +80,6 @@ static bool queue_sample(void *context, struct error *error) {
 
 bool trial_time(const struct step *step, size_t count, struct timing *timing) {
     struct step context = *step;
-    struct timed_work work = {step->trial->routine.kind, evict_if_cold, queue_sample, &context};
-    /* The first eviction allocates its buffer, which must not happen behind a timer's gate. */
-    bool can_evict = step->session->arena.slots[SLOT_EVICT].holds[0];
-    return (can_evict || evict_if_cold(&context, step->error)) &&
-           device_time(&work, step->visit->timer, count, timing, step->error) && trial_finish(step);
+    struct timed_work work = {step->trial->routine.kind, prepare_sample, queue_sample, &context};
+    return device_time(&work, step->visit->timer, count, timing, step->error) && trial_finish(step);
 }

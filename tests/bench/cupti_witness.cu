@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <cupti.h>
+#include <unistd.h>
 #include <vector>
 
 static std::vector<double> microseconds;
@@ -74,7 +75,7 @@ int main() {
         {"copy.tile", "TILE=32;ROWS=8;NARROW_INDEX=1", {64, 64}, {32, 8}, 2048},
         {"copy.linear", "NARROW_INDEX=1", 1 << 18, 256, 1 << 26},
     };
-    const size_t bytes = 256 << 20, samples = 101;
+    const size_t bytes = 256 << 20, samples = 1001;
     unsigned *dst, *src;
     uint4 *lines;
     require(!cudaMalloc(&dst, bytes) && !cudaMalloc(&src, bytes) && !cudaMalloc(&lines, bytes) &&
@@ -88,6 +89,9 @@ int main() {
         void *arguments[] = {&dst, &src, &subject.size, &subject.size};
         microseconds.clear();
         for (size_t i = 0; i < samples; i++) {
+            /* One launch at a time, at a random phase of the memory's periodic stall. */
+            cudaDeviceSynchronize();
+            usleep(rand() % 100);
             witness_flush<<<bytes / 16 / 256, 256>>>(lines, dst);
             cudaLaunchKernel(function_of(subject), subject.grid, subject.block, arguments);
         }

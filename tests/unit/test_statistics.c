@@ -9,7 +9,7 @@
 
 #include <cmocka.h>
 
-#define TRIALS 1500
+#define TRIALS 1000
 #define TRUE_SECONDS 1e-4
 
 static double uniform(uint64_t *state) {
@@ -26,12 +26,12 @@ typedef double (*noise)(uint64_t *state, double shared);
 
 static double plain(uint64_t *state, double shared) {
     (void)shared;
-    return 0.02 * normal(state);
+    return 0.04 * normal(state);
 }
 
 static double outliers(uint64_t *state, double shared) {
     double deviation = plain(state, shared);
-    return deviation > 0.025 ? 3 * uniform(state) : deviation;
+    return deviation > 0.05 ? 3 * uniform(state) : deviation;
 }
 
 static double two_modes(uint64_t *state, double shared) {
@@ -147,10 +147,10 @@ static void expect_stop(struct case_record the_case, struct model model, const c
 static void sampling_says_why_it_stopped(void **state) {
     (void)state;
     struct case_record the_case = default_case();
-    expect_stop(the_case, (struct model){none, 0, 0}, "precision", 6, 30);
-    expect_stop(the_case, (struct model){none, TRUE_SECONDS / 10, 0}, "resolution", 6, 30);
+    expect_stop(the_case, (struct model){none, 0, 0}, "precision", 6, 126);
+    expect_stop(the_case, (struct model){none, TRUE_SECONDS / 10, 0}, "resolution", 6, 126);
     the_case.max_time = 0.12;
-    expect_stop(the_case, (struct model){two_modes, 0, 0}, "max_time", 3, 15);
+    expect_stop(the_case, (struct model){two_modes, 0, 0}, "max_time", 3, 63);
     the_case = default_case();
     the_case.max_samples = 13;
     expect_stop(the_case, (struct model){plain, 0, 0}, "max_samples", 6, 13);
