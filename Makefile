@@ -24,6 +24,7 @@ help: ## Show this list
 	@printf '%s\n' '' 'Settings, as in `make CUDA_HOMES="/opt/cuda-12.9 /opt/cuda-13.0"`:' \
 		'  CUDA_HOMES      toolkits, each of which gets a worker (default: that of nvcc on PATH)' \
 		'  CUDA_ARCHS      architectures to compile for (default: $(CUDA_ARCHS))' \
+		'  CUDA12_ARCHS    the same for the CUDA 12 toolkit alone; likewise CUDA13_ARCHS' \
 		'  MPICC, PKG_CONFIG, PYTHON, CC, CXX, CFLAGS, NVCCFLAGS, LDFLAGS' \
 		'  X_CFLAGS, X_LIBS  instead of pkg-config, for X in HDF5 HWLOC ZLIB OPENCL CMOCKA TOML' \
 		'  BUILD           the build folder (default: build)' \

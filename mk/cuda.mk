@@ -5,6 +5,7 @@ CUDA_HOMES := $(patsubst %/bin/nvcc,%,$(firstword \
 	$(wildcard $(CUDA_HOME)/bin/nvcc) $(shell command -v nvcc) $(wildcard /usr/local/cuda/bin/nvcc)))
 endif
 # In rising order. Each toolkit compiles those that it knows, and PTX for the oldest of them.
+# CUDA12_ARCHS, or CUDA13_ARCHS, gives one toolkit a list of its own.
 CUDA_ARCHS ?= 61 75 80 86 89 90 100 120
 NVCCFLAGS ?= -O3
 
@@ -35,6 +36,8 @@ CUDA_WORKERS += $(1)
 $(1)_NVCC = $(2)/bin/nvcc -std=c++17 -I. -Ikernels -Wno-deprecated-gpu-targets \
 	-Xfatbin=-compress=false $$(NVCCFLAGS)
 $(1)_CFLAGS := $(addprefix -isystem ,$(filter-out /usr/include,$(3)) $(wildcard $(2)/extras/CUPTI/include)) \
+	$(if $(wildcard $(3)/cublasLt.h),-DHAVE_CUBLAS) \
+	$(if $(wildcard $(3)/cupti.h $(2)/extras/CUPTI/include/cupti.h),-DHAVE_CUPTI) \
 	-DCUDA_OLDEST_ARCH=$(firstword $(5)) -DCUDA_INCLUDE_FOLDER='"$(3)"' \
 	-DCUDA_LIBRARY_FOLDERS='"$(4):$(2)/extras/CUPTI/lib64"'
 $(1)_FOLDERS := $(4) $(2)/extras/CUPTI/lib64
@@ -68,7 +71,7 @@ LEFT_OUT += '$(1): $(wordlist 2,99,$(2))'
 else ifneq ($(filter cuda$(firstword $(2)),$(CUDA_WORKERS)),)
 LEFT_OUT += '$(1): CUDA_HOMES already names a CUDA $(firstword $(2))'
 else
-$(call cuda_worker,cuda$(firstword $(2)),$(1),$(word 2,$(2)),$(word 3,$(2)),$(wordlist 4,99,$(2)))
+$(call cuda_worker,cuda$(firstword $(2)),$(1),$(word 2,$(2)),$(word 3,$(2)),$(or $(CUDA$(firstword $(2))_ARCHS),$(wordlist 4,99,$(2))))
 endif
 endef
 

@@ -1,7 +1,7 @@
 /* matmul.vendor: every algorithm that cuBLASLt's heuristics suggest is a routine. */
 #include "src/cuda/cuda.h"
 
-#if __has_include(<cublasLt.h>)
+#ifdef HAVE_CUBLAS
 
 #include "common/memory.h"
 

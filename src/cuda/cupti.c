@@ -3,7 +3,7 @@
 #include "common/memory.h"
 #include "src/cuda/cuda.h"
 
-#if __has_include(<cupti.h>)
+#ifdef HAVE_CUPTI
 
 #include <cupti.h>
 #include <pthread.h>

@@ -1,6 +1,7 @@
 """What nvcc made of the kernels. These tests need no GPU."""
 
 import functools
+import os
 import re
 import shutil
 import subprocess
@@ -74,7 +75,8 @@ def test_the_needless_barrier_is_kept(worker):
 
 
 def test_every_architecture_has_machine_code_and_newer_ones_have_ptx(worker):
-    wanted = OLDEST.get(worker, []) + COMMON
+    chosen = os.environ.get(f"{worker.upper()}_ARCHS", "").split()
+    wanted = [f"sm_{arch}" for arch in chosen] or OLDEST.get(worker, []) + COMMON
     assert {arch for arch, _ in accesses(worker)} == set(wanted)
     program = harness.BUILD / f"gpucampaign-worker-{worker}"
     assert f"{wanted[0]}.ptx" in cuobjdump("--list-ptx", program)
