@@ -204,7 +204,8 @@ def _soak_plot(campaign: Campaign, rates: Rates, case: Case, sustained: Array) -
             if np.isfinite(y + elapsed).any():
                 line = charts.Line(label, elapsed[::step], y[::step], colour)
                 panels.setdefault(axis, []).append(line)
-    title = f"{case.kernel}{'' if case.dtype == 'f32' else ' ' + case.dtype}, {case.shape}, {rates.model.label}"
+    kernel = f"{case.kernel} {case.dtype}" if case.family == "matmul" else case.kernel
+    title = f"{kernel}, {case.shape}, {rates.model.label}"
     draw = partial(charts.curves, title, panels, "time under load (s)")
     name = f"soak {case.kernel} {rates.model.label}"
     return [Plot(name, f"Soak curves: {title}", draw)] if panels else []

@@ -29,7 +29,8 @@ class Rates:
         self.in_cache = np.any(campaign.flagged("fits_l2")[model.rows], axis=0)
         if len(model.rows) == 1:
             number = campaign.results.number
-            self.shortest, self.longest = (number(n)[model.rows[0]] for n in ("ci_low", "ci_high"))
+            ends = np.array([number(name)[model.rows[0]] for name in ("ci_low", "ci_high")])
+            self.shortest, self.longest = np.where(ends > 0, ends, np.nan)
         else:
             ordered, last = (
                 np.sort(times, axis=0),
@@ -72,17 +73,16 @@ class Rates:
             names = {case: name.removeprefix(f"{kernels[0]} ") for case, name in names.items()}
             groups = [names[case].split()[0] if " " in names[case] else "" for case in cases]
         colours = dict(zip(dict.fromkeys(groups), itertools.cycle(canvas.COLOURS)))
-        with np.errstate(divide="ignore"):
-            rows = [
-                charts.Bar(
-                    names[case] + (" (in L2)" if self.in_cache[case.column] else ""),
-                    self.rate(case),
-                    case.work / self.longest[case.column],
-                    case.work / self.shortest[case.column],
-                    colours[group],
-                )
-                for case, group in zip(cases, groups, strict=True)
-            ]
+        rows = [
+            charts.Bar(
+                names[case] + (" (in L2)" if self.in_cache[case.column] else ""),
+                self.rate(case),
+                case.work / self.longest[case.column],
+                case.work / self.shortest[case.column],
+                colours[group],
+            )
+            for case, group in zip(cases, groups, strict=True)
+        ]
         return Plot(
             f"{name} {self.model.label}",
             f"Bars of the {_RATE_NAMES[unit]} of {', '.join(kernels)}: {title}",
