@@ -32,9 +32,11 @@ trap 'out_of_time=yes; kill -USR1 "$launcher"' USR1
 wait "$launcher"
 status=$?
 if [[ -v out_of_time ]]; then
+    # A launcher that hangs must not cost the requeue. The journal survives this.
+    (sleep 60 && kill -KILL "$launcher") &
     wait "$launcher"
     status=$?
-    if ((status == 3 && ${SLURM_RESTART_COUNT:-0} < 20)); then
+    if ((status >= 3 && ${SLURM_RESTART_COUNT:-0} < 20)); then
         scontrol requeue "$SLURM_JOB_ID"
     fi
 fi

@@ -1,6 +1,7 @@
 """Binding and the choice of workers for cards that stand-in drivers make up. Nothing is timed."""
 
 import re
+import shutil
 
 import pytest
 
@@ -39,7 +40,7 @@ def standin(driver, cards, visible=None):
     rows = []
     for position, (capability, name, *place) in enumerate(cards):
         bus, instance = place or (position + 1, 0)
-        rows.append(f"{capability} {bus} {bus} {instance} {name}")
+        rows.append(f"{capability} {bus} {instance} {name}")
     return {
         "LD_LIBRARY_PATH": STANDIN,
         "OCL_ICD_VENDORS": STANDIN / "libstandin-opencl.so",
@@ -102,6 +103,21 @@ def test_a_driver_too_old_for_cuda_13_gets_the_cuda_12_worker():
     assert "opencl: not needed" in row["notes"]
     (row,) = table(on_one_host(535, [A800], "devices", "--backend", "opencl"))
     assert row["worker"] == "opencl"
+
+
+def test_falling_back_from_a_worker_that_failed_is_a_warning(tmp_path):
+    shutil.copy(harness.PROGRAM, tmp_path)
+    (tmp_path / "gpucampaign-worker-opencl").symlink_to(harness.BUILD / "gpucampaign-worker-opencl")
+    crashing = tmp_path / "gpucampaign-worker-cuda13"
+    crashing.write_text("#!/bin/sh\necho 'driver mismatch' >&2\nexit 9\n")
+    crashing.chmod(0o755)
+    env = harness.environment(**standin(580, [A800]))
+    done = harness.run("devices", env=env, program=tmp_path / "gpucampaign")
+    assert (done.returncode, done.stderr) == (0, "")
+    assert (
+        "rank 0 uses the worker opencl; cuda13 failed: the worker exited with status 9; "
+        "its last output: driver mismatch"
+    ) in done.stdout
 
 
 def test_each_mig_instance_is_a_device_and_their_card_is_none():

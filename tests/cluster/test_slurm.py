@@ -19,6 +19,12 @@ def slurm(tmp_path_factory):
         yield cluster
 
 
+@pytest.fixture(autouse=True)
+def empty_queue(slurm):
+    yield
+    slurm.ask("scancel", "--me")
+
+
 @pytest.mark.parametrize(
     ("script", "options"),
     [("mpirun.sbatch", SIZE), ("srun.sbatch", SIZE), ("heterogeneous.sbatch", [*SIZE, ":", *SIZE])],

@@ -16,7 +16,6 @@ static int read_cards(struct standin_card *cards) {
         struct standin_card *card = &cards[count];
         card->capability = (int)strtol(next, &next, 10);
         card->bus = (int)strtol(next, &next, 10);
-        card->serial = (int)strtol(next, &next, 10);
         card->instance = (int)strtol(next, &next, 10);
         next += strspn(next, " ");
         int length = (int)strcspn(next, ";");
@@ -47,6 +46,6 @@ int standin_cards(struct standin_card cards[STANDIN_MAX_CARDS]) {
 
 void standin_uuid(const struct standin_card *card, bool of_instance, unsigned char uuid[16]) {
     memset(uuid, 0, 16);
-    uuid[0] = (unsigned char)card->serial;
+    uuid[0] = (unsigned char)card->bus;
     uuid[1] = (unsigned char)(of_instance ? card->instance : 0);
 }

@@ -2,7 +2,7 @@
  * of a worker's TRY. They run nothing else and have no clock, so they never yield a time.
  *
  *   STANDIN_DRIVER        driver version, such as 580
- *   STANDIN_CARDS         "CAPABILITY BUS SERIAL INSTANCE NAME;..."; INSTANCE is 0 without MIG,
+ *   STANDIN_CARDS         "CAPABILITY BUS INSTANCE NAME;..."; INSTANCE is 0 without MIG,
  *                         and a NAME with "broken" in it fails the probe
  *   CUDA_VISIBLE_DEVICES  positions in that list; all of them if it is not set
  */
@@ -14,7 +14,7 @@
 enum { STANDIN_MAX_CARDS = 32, STANDIN_PROBE_ANSWER = 42 };
 
 struct standin_card {
-    int capability, bus, serial, instance;
+    int capability, bus, instance;
     char name[64];
     bool broken;
 };

@@ -9,7 +9,7 @@
 #pragma GCC diagnostic ignored "-Wmissing-prototypes"
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
-enum { SUCCESS = 0, NO_DEVICE = 100, NO_BINARY = 209, LAUNCH_FAILED = 719 };
+enum { SUCCESS = 0, NO_DEVICE = 100, NO_BINARY = 209, LAUNCH_FAILED = 719, NOT_SUPPORTED = 801 };
 enum { PCI_BUS = 33, CAPABILITY_MAJOR = 75, CAPABILITY_MINOR = 76 };
 
 static struct standin_card cards[STANDIN_MAX_CARDS];
@@ -64,7 +64,7 @@ int cuDeviceTotalMem_v2(size_t *bytes, int device) {
 
 int cuDeviceGetUuid(unsigned char uuid[16], int device) {
     standin_uuid(&cards[device], false, uuid);
-    return SUCCESS;
+    return standin_driver() >= 410 ? SUCCESS : NOT_SUPPORTED;
 }
 
 int cuDeviceGetUuid_v2(unsigned char uuid[16], int device) {
