@@ -10,6 +10,12 @@ struct affinity {
     hwloc_cpuset_t granted;
 };
 
+/* Without its PCI plugin hwloc reads sysfs, which is quicker. */
+void affinity_exclude_plugins(void) {
+    setenv("HWLOC_PLUGINS_BLACKLIST",
+           "hwloc_pci,hwloc_gl,hwloc_opencl,hwloc_cuda,hwloc_nvml,hwloc_rsmi,hwloc_levelzero", 0);
+}
+
 struct affinity *affinity_load(void) {
     struct affinity *affinity = allocate(1, sizeof *affinity);
     if (hwloc_topology_init(&affinity->topology) != 0) {
@@ -18,7 +24,6 @@ struct affinity *affinity_load(void) {
     }
     hwloc_topology_t topology = affinity->topology;
     affinity->granted = hwloc_bitmap_alloc();
-    /* Without OS devices, hwloc's plugins open no GPU driver. */
     hwloc_topology_set_all_types_filter(topology, HWLOC_TYPE_FILTER_KEEP_NONE);
     hwloc_topology_set_type_filter(topology, HWLOC_OBJ_PACKAGE, HWLOC_TYPE_FILTER_KEEP_ALL);
     hwloc_topology_set_type_filter(topology, HWLOC_OBJ_GROUP, HWLOC_TYPE_FILTER_KEEP_STRUCTURE);

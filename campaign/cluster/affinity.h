@@ -7,6 +7,10 @@
 
 struct affinity;
 
+/* Keeps hwloc, here and inside MPI, from loading GPU drivers into a rank. It sets an environment
+ * variable, so call it before there are threads. */
+void affinity_exclude_plugins(void);
+
 /* Reads the machine's topology, which takes a while, and the CPUs granted to this process. NULL
  * if that fails, which the others accept. */
 struct affinity *affinity_load(void);

@@ -2,6 +2,7 @@
  * (runner.h) and the coordinator thread of rank 0 (coordinator.h). */
 #include "campaign/cluster/cluster.h"
 
+#include "campaign/cluster/affinity.h"
 #include "campaign/cluster/coordinator.h"
 #include "campaign/cluster/dump.h"
 #include "campaign/cluster/runner.h"
@@ -20,6 +21,9 @@
 /* A job's `timeout` may be shorter than a network's hiccup or a driver's start. */
 #define SHORTEST_SILENCE_SECONDS 10.0
 #define SHORTEST_START_SECONDS 120.0
+
+/* When all ranks fail and one explains, the others wait, or the launcher may kill it first. */
+enum { SPEAKING_SECONDS = 1 };
 
 struct rank {
     struct plan plan;
@@ -69,26 +73,33 @@ static bool prepare(struct rank *rank) {
     return true;
 }
 
+/* Hosts need not share an installation, and the letters are the same only within a version. */
+static void adopt_plan(struct plan *plan, const struct buffer *bytes, int rank) {
+    struct reader in = reader_of(bytes->data, bytes->size);
+    if (!text_equal(bytes->data, GPUCAMPAIGN_VERSION) ||
+        !reader_take(&in, sizeof GPUCAMPAIGN_VERSION) || !plan_decode(plan, &in)) {
+        print_safely(stderr,
+                     "gpucampaign: rank %d runs version " GPUCAMPAIGN_VERSION
+                     " and cannot read the plan of rank 0's version %.20s\n",
+                     rank, bytes->data);
+        world_end(true, EXIT_NOTHING_RAN);
+    }
+}
+
 /* Returns whether rank 0 has a plan to share. */
 static bool share_plan(struct link *link, struct plan *plan, bool prepared) {
     struct buffer bytes = {0};
     if (prepared && link_ranks(link) > 1) {
+        buffer_append(&bytes, GPUCAMPAIGN_VERSION, sizeof GPUCAMPAIGN_VERSION);
         plan_encode(plan, &bytes);
     }
     link_broadcast(link, &bytes);
-    if (link_rank(link) != 0 && bytes.size > 0) {
-        struct reader in = reader_of(bytes.data, bytes.size);
-        prepared = plan_decode(plan, &in);
-        if (!prepared) {
-            print_safely(stderr,
-                         "gpucampaign: rank %d cannot read rank 0's plan; every host needs "
-                         "the same version\n",
-                         link_rank(link));
-            exit(EXIT_NOTHING_RAN);
-        }
+    bool received = link_rank(link) != 0 && bytes.size > 0;
+    if (received) {
+        adopt_plan(plan, &bytes, link_rank(link));
     }
     buffer_free(&bytes);
-    return prepared;
+    return prepared || received;
 }
 
 static double longest_timeout(const struct plan *plan) {
@@ -124,6 +135,8 @@ static enum exit_status status_of_follower(const struct link *link) {
     }
     if (link_rank(link) == 1) {
         fputs("gpucampaign: rank 0 fell silent; --resume continues from its journal\n", stderr);
+    } else {
+        sleep(SPEAKING_SECONDS);
     }
     return EXIT_INTERRUPTED;
 }
@@ -134,7 +147,7 @@ static enum exit_status refuse_launch(const struct launcher *launcher) {
         launcher_explain_unconnected(launcher, &error);
         complain(&error);
     } else {
-        sleep(1); /* or the launcher may kill rank 0 before it has spoken */
+        sleep(SPEAKING_SECONDS);
     }
     return EXIT_NOTHING_RAN;
 }
@@ -145,6 +158,7 @@ static enum exit_status be_rank(const struct run_options *options, bool measure)
         .runner = {.backend = options->backend, .measure = measure, .dump = options->dump_folder},
     };
     stop_catch_signals();
+    affinity_exclude_plugins();
     struct launcher launcher = launcher_from_environment();
     if (launcher.rank == 0 && options->time_limit_seconds > 0) {
         stop_after(options->time_limit_seconds);

@@ -15,9 +15,9 @@ struct coordinator {
     enum exit_status status;
 };
 
-/* Tasks for link_pump, which print their own errors and set `status`. */
-void coordinate_run(void *coordinator);
-void coordinate_devices(void *coordinator);
+/* Tasks for link_pump. They take a coordinator, print their own errors and set its `status`. */
+void coordinate_run(void *argument);
+void coordinate_devices(void *argument);
 
 /* Prints the summary of a complete output, and returns the exit status that it deserves. */
 enum exit_status conclude(const char *output);

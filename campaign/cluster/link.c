@@ -104,9 +104,11 @@ static void broadcast(struct link *link, void *bytes, size_t size) {
     MPI_Ibcast(bytes, (int)size, MPI_BYTE, 0, MPI_COMM_WORLD, &request);
     double start = clock_seconds();
     int complete;
-    while (MPI_Test(&request, &complete, MPI_STATUS_IGNORE), !complete) {
+    while (MPI_Request_get_status(request, &complete, MPI_STATUS_IGNORE) == MPI_SUCCESS &&
+           !complete) {
         nap(link, clock_seconds() - start);
     }
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
 }
 
 void link_broadcast(struct link *link, struct buffer *bytes) {

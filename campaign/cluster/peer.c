@@ -1,5 +1,7 @@
 #include "campaign/cluster/peer.h"
 
+/* The analyser knows MPI_Wait, but not MPI_Test. NOLINTBEGIN(clang-analyzer-optin.mpi.*) */
+
 void peer_init(struct peer *peer, int rank) {
     *peer = (struct peer){.rank = rank, .send = MPI_REQUEST_NULL, .receive = MPI_REQUEST_NULL};
 }
@@ -58,3 +60,5 @@ bool peer_is_receiving(const struct peer *peer) {
 bool peer_received(struct peer *peer) {
     return peer_is_receiving(peer) && is_complete(&peer->receive);
 }
+
+/* NOLINTEND(clang-analyzer-optin.mpi.*) */

@@ -59,8 +59,9 @@ static struct candidate *choose(struct runner *runner, struct supervisor *superv
                                 const struct view *view, struct reader *assignment,
                                 struct device_record *device) {
     struct candidate *chosen = NULL;
-    while (assignment->left > 0 && !assignment->failed) {
-        const struct sighting *sighting = &view->sightings[reader_u32(assignment)];
+    for (size_t index = reader_u32(assignment); !assignment->failed && index < view->sighting_count;
+         index = reader_u32(assignment)) {
+        const struct sighting *sighting = &view->sightings[index];
         struct candidate *candidate = lineup_named(&runner->lineup, sighting->worker);
         if (candidate->verdict) {
             continue;

@@ -17,7 +17,7 @@ struct runner {
     struct lineup lineup; /* may have been started already; the runner frees it */
 };
 
-/* A task for link_pump. */
-void runner_run(void *runner);
+/* A task for link_pump, which takes a runner. */
+void runner_run(void *argument);
 
 #endif

@@ -5,7 +5,6 @@
 
 #include <mpi.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -34,8 +33,6 @@ bool world_start(const struct launcher *launcher, int *ranks) {
     if (launcher->ranks == 1) {
         return true;
     }
-    /* MPI may survey the machine with hwloc, whose plugins would start every GPU driver here. */
-    setenv("HWLOC_COMPONENTS", "-opencl,-cuda,-nvml,-rsmi,-levelzero,-gl", 0);
     int provided, rank;
     MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &provided);
     stop_catch_signals(); /* some MPI libraries take them for themselves */

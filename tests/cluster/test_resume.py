@@ -103,6 +103,25 @@ def test_a_job_finishes_through_time_limits_shorter_than_itself(tmp_path):
     assert support.statuses(output) == [["ok"] * 3]
 
 
+@pytest.mark.skipif(not harness.SANITIZED_PROGRAM.exists(), reason="needs `make sanitized`")
+def test_a_stop_and_a_resume_are_clean_under_the_sanitizers(tmp_path):
+    tables = (
+        support.own_kernel(tmp_path, "lazy"),
+        support.bench(1, "user.lazy"),
+        support.bench(2, soak=1.5),
+    )
+    job, output = support.write_job(tmp_path, *tables, top='schedule = "together"')
+    program = harness.SANITIZED_PROGRAM
+    leaky_mpi = harness.environment(2, ASAN_OPTIONS="detect_leaks=0")
+    stopped = harness.run(job, "--time-limit", 2.5, ranks=3, env=leaky_mpi, program=program)
+    resumed = harness.run(job, "--resume", "--dump", tmp_path / "code", program=program)
+    listed = harness.run("devices", program=program)
+    for done, status in (stopped, 3), (resumed, 1), (listed, 0):
+        assert done.returncode == status, done.stderr
+        assert "Sanitizer" not in done.stderr
+    assert support.statuses(output)[0] == ["wrong", "ok", "ok"]
+
+
 def test_two_runs_cannot_share_an_output(tmp_path):
     job, output = support.write_job(tmp_path, support.bench(soak=600))
     with support.Campaign(job) as campaign:
