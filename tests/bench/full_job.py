@@ -1,7 +1,9 @@
 #!/usr/bin/env python3
-"""Runs jobs/full.toml on one GPU, and shows where the time and the host memory go."""
+"""Runs jobs/full.toml on one GPU, and shows where the time and the host memory go. Start it in the
+source folder."""
 
 import argparse
+import os
 import subprocess
 import time
 from pathlib import Path
@@ -9,7 +11,7 @@ from pathlib import Path
 import numpy as np
 from gpu_bench import ENVIRONMENT, Goals, card, harness
 
-JOB = harness.ROOT / "jobs" / "full.toml"
+JOB = "jobs/full.toml"
 PARTS = ("setup_time", "check_time", "sampling_time")
 
 
@@ -38,7 +40,10 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("output", type=Path, help="the result file to write")
     output = parser.parse_args().output
-    wall, readings = watch(harness.command(JOB, "-o", output, "--overwrite", "--quiet", ranks=1))
+    # The file records the command, so it gets the one that a user would type.
+    program = os.path.relpath(harness.PROGRAM)
+    command = harness.command(JOB, "-o", output, "--overwrite", ranks=1, program=program)
+    wall, readings = watch(command)
     print(card(output))
     benches, ids = harness.read(output, "cases/bench"), harness.read(output, "cases/id")
     seconds = np.array([np.nan_to_num(harness.read(output, f"results/{p}")[0]) for p in PARTS])

@@ -14,6 +14,8 @@ WORKERS = sorted(harness.BUILD.glob("gpucampaign-worker-cuda*"))
 # The oldest architecture of each toolkit's worker, then those that all have.
 OLDEST = {"cuda12": ["sm_61"], "cuda13": []}
 COMMON = ["sm_75", "sm_80", "sm_86", "sm_89", "sm_90", "sm_100", "sm_120"]
+# A mangled name starts with the length and the name of its namespace, which is the variant.
+FUNCTION = re.compile(r"Function : _ZN(\d+)(\w+)(.*?)(?=Function :|\Z)", re.S)
 
 pytestmark = [
     pytest.mark.skipif(not WORKERS, reason="no CUDA worker was built"),
@@ -36,8 +38,8 @@ def accesses(worker):
     found = {}
     sass = cuobjdump("-sass", harness.BUILD / "obj" / worker / "portable.o")
     for arch, code in re.findall(r"code for (sm_\d+)(.*?)(?=code for sm_|\Z)", sass, re.S):
-        for name, body in re.findall(r"Function : _ZN\d+(\w+)(.*?)(?=Function :|\Z)", code, re.S):
-            variant = name[: re.search(r"\d\d(copy|matmul|launch|gpucampaign)_", name).start()]
+        for length, name, body in re.findall(FUNCTION, code):
+            variant = name[: int(length)]
             operations = re.findall(r"\b(LDG|STG|LDS|STS|BAR|BRA|EXIT)\b", body)
             found[arch, variant] = "".join(letters[operation] for operation in operations)
     return found
