@@ -31,10 +31,14 @@ def random_kills(wanted, seed):
     generator, victims, campaigns = random.Random(seed), [], 0
     with tempfile.TemporaryDirectory() as folder:
         seconds = whole_run_seconds(kills.write_job(Path(folder), kills.BENCHES)[0])
+
+    def await_moment(*_):
+        time.sleep(generator.uniform(0, seconds))
+
     while len(victims) < wanted:
         with tempfile.TemporaryDirectory() as folder:
             victims += kills.kill_and_resume(
-                Path(folder), generator, wanted - len(victims), seconds
+                Path(folder), generator, wanted - len(victims), await_moment
             )
         campaigns += 1
     print(f"{len(victims)} kills, each within {seconds:.1f} s of a start, in {campaigns} campaigns")

@@ -37,7 +37,11 @@ class Hosts(sandbox.Sandbox):
     def environment(self, devices=1):
         agent = self.folder / "agent"
         return harness.environment(
-            devices, OMPI_MCA_btl="self,tcp", OMPI_MCA_plm_rsh_agent=agent, TMPDIR="/run"
+            devices,
+            OMPI_MCA_btl="self,tcp",
+            OMPI_MCA_plm_rsh_agent=agent,
+            PRTE_MCA_plm_ssh_agent=agent,
+            TMPDIR="/run",
         )
 
     def mpirun(self, *arguments, devices=1):

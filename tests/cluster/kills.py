@@ -1,7 +1,6 @@
 """Kills a campaign at random moments and resumes it, checking that nothing is lost or repeated."""
 
 import signal
-import time
 from pathlib import Path
 
 import harness
@@ -26,7 +25,11 @@ def saved_samples(output):
     if not Path(f"{output}.journal").exists():
         if not output.exists():
             return {}
-        return {key: (times, True) for key, times in support.file_samples(output).items()}
+        return {
+            key: (times, group == "/")
+            for group in ("unfinished", "/")
+            for key, times in support.file_samples(output, group).items()
+        }
     saved = {}
     for kind, device, case, record in support.journal_frames(output):
         before, finished = saved.get((device, case), ([], False))
@@ -61,14 +64,14 @@ def kill(campaign, victim, ranks):
     return status != 0
 
 
-def kill_and_resume(folder, random, kills, longest_wait, benches=BENCHES):
+def kill_and_resume(folder, random, kills, await_moment, benches=BENCHES):
     """Takes one campaign to its end through at most this many kills, and describes each."""
     job, output = write_job(folder, benches)
     saved, victims = {}, []
     while len(victims) < kills:
         victim, ranks = random.choice(VICTIMS), random.choice([2, 2, 3])
         with support.Campaign(job, "--resume", ranks=ranks, env=environment(folder)) as campaign:
-            time.sleep(random.uniform(0, longest_wait))
+            await_moment(campaign, output)
             killed = campaign.process.poll() is None and kill(campaign, victim, ranks)
         earlier, saved = saved, saved_samples(output)
         assert_kept(earlier, saved)

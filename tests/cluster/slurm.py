@@ -93,9 +93,7 @@ class Slurm(sandbox.Sandbox):
 
     def exit_status(self, number):
         def has_ended():
-            # A requeued heterogeneous job is looked at again only when something changes.
-            self.ask("scontrol", "update", "PartitionName=all", "State=UP")
-            time.sleep(0.2)
+            time.sleep(0.1)
             return self.job(number)["JobState"] in ("COMPLETED", "FAILED")
 
         support.wait_until(has_ended, "the job's end")

@@ -216,11 +216,14 @@ def wait_for_rounds(output, devices=1):
     wait_until(lambda: len({frame[1] for frame in journal_frames(output)}) >= devices, "rounds")
 
 
-def file_samples(output):
-    """{(device, case): every sample} of a result file."""
-    times = harness.read(output, "samples/time").tolist()
-    starts = harness.read(output, "results/sample_start")
-    counts = harness.read(output, "results/sample_count")
+def file_samples(output, group="/"):
+    """{(device, case): every sample} of a result file, or of its group `unfinished`."""
+    with h5py.File(output) as file:
+        if group not in file:
+            return {}
+        times = file[group]["samples/time"][...].tolist()
+        starts = file[group]["results/sample_start"][...]
+        counts = file[group]["results/sample_count"][...]
     return {
         (device, case): times[starts[device, case] :][: counts[device, case]]
         for device, case in zip(*(counts > 0).nonzero(), strict=True)

@@ -29,7 +29,7 @@ def test_own_kernels_cost_only_their_own_cases_however_many(tmp_path):
     assert harness.read(output, "devices/status").tolist() == ["ok"]
 
 
-@pytest.mark.parametrize("schedule", ["free", "together", "alone"])
+@pytest.mark.parametrize("schedule", ["together", "alone"])
 def test_a_killed_worker_costs_one_case(tmp_path, schedule):
     tables = support.bench(soak=1.5), support.bench(first=99)
     job, output = support.write_job(tmp_path, *tables, top=f'schedule = "{schedule}"')

@@ -145,4 +145,16 @@ def test_a_journal_that_cannot_grow_stops_the_run_and_can_be_resumed(tmp_path):
 
 
 def test_seeded_kills_lose_and_repeat_nothing(tmp_path):
-    assert kills.kill_and_resume(tmp_path, random.Random(1), kills=3, longest_wait=2, benches=4)
+    """The moments are counted in samples, so that they fall in the work on any machine."""
+    generator = random.Random(1)
+
+    def samples(output):
+        return sum(len(frame[3]["sample_time"]) for frame in support.journal_frames(output))
+
+    def await_moment(campaign, output):
+        wanted = samples(output) + generator.randrange(1, 1000)
+        support.wait_until(
+            lambda: samples(output) >= wanted or campaign.process.poll() is not None, "samples"
+        )
+
+    assert kills.kill_and_resume(tmp_path, generator, 3, await_moment)

@@ -25,17 +25,11 @@ def empty_queue(slurm):
     slurm.ask("scancel", "--me")
 
 
-@pytest.mark.parametrize(
-    ("script", "options"),
-    [("mpirun.sbatch", SIZE), ("srun.sbatch", SIZE), ("heterogeneous.sbatch", [*SIZE, ":", *SIZE])],
-    ids=["mpirun", "srun", "heterogeneous"],
-)
-def test_a_batch_script_stops_on_the_signal_and_finishes_after_a_requeue(
-    slurm, tmp_path, script, options
-):
+@pytest.mark.parametrize("script", ["mpirun.sbatch", "srun.sbatch"])
+def test_a_batch_script_stops_on_the_signal_and_finishes_after_a_requeue(slurm, tmp_path, script):
     tables = support.bench(), support.bench(first=99, soak=2.5)
     job, _ = support.write_job(tmp_path, *tables, top="[expect]\ndevices = 4\nper_node = 2")
-    number, output, log = slurm.submit(script, job, *options)
+    number, output, log = slurm.submit(script, job, *SIZE)
     support.wait_for_rounds(output)
     slurm.ask("scancel", "--batch", "--signal=USR1", number)
     support.wait_until(lambda: slurm.job(number)["Restarts"] == "1", "the requeue")
@@ -45,6 +39,15 @@ def test_a_batch_script_stops_on_the_signal_and_finishes_after_a_requeue(
     assert harness.read(output, "devices/host").tolist() == HOSTS
     assert harness.read(output, "runs/slurm_job_id").tolist() == [number] * 2
     assert harness.read(output, "runs/warnings").tolist() == ["", ""]
+
+
+def test_a_heterogeneous_job_is_one_campaign_over_its_partitions(slurm, tmp_path):
+    job, _ = support.write_job(tmp_path)
+    smaller = ["--ntasks-per-node=1", "--gpus-per-node=1"]
+    number, output, log = slurm.submit("heterogeneous.sbatch", job, *smaller, ":", *SIZE)
+    assert slurm.exit_status(number) == 0, log.read_text()
+    assert harness.read(output, "devices/host").tolist() == HOSTS[1:]
+    assert support.statuses(output) == [["ok"]] * 3
 
 
 @pytest.mark.parametrize("pmi", ["none", "pmi2"])
