@@ -18,9 +18,10 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-/* A job's `timeout` may be shorter than a network's hiccup or a driver's start. */
-#define SHORTEST_SILENCE_SECONDS 10.0
-#define SHORTEST_START_SECONDS 120.0
+/* Waits other than for a kernel follow the job's `timeout`, within these bounds: it may be shorter
+ * than a network's hiccup or a driver's start, and longer than anyone should wait for the dead. */
+#define SHORT_WAIT_SECONDS 10.0
+#define LONG_WAIT_SECONDS 120.0
 
 /* When all ranks fail and one explains, the others wait, or the launcher may kill it first. */
 enum { SPEAKING_SECONDS = 1 };
@@ -103,7 +104,7 @@ static bool share_plan(struct link *link, struct plan *plan, bool prepared) {
 }
 
 static double longest_timeout(const struct plan *plan) {
-    double longest = plan->case_count > 0 ? 0 : SHORTEST_START_SECONDS;
+    double longest = plan->case_count > 0 ? 0 : LONG_WAIT_SECONDS;
     for (size_t i = 0; i < plan->case_count; i++) {
         longest = fmax(longest, plan->cases[i].timeout);
     }
@@ -112,13 +113,13 @@ static double longest_timeout(const struct plan *plan) {
 
 static void take_part(struct rank *rank, struct link *link) {
     double timeout = longest_timeout(&rank->plan);
+    double patience = fmin(fmax(timeout, SHORT_WAIT_SECONDS), LONG_WAIT_SECONDS);
     rank->runner.link = rank->coordinator.link = link;
     rank->runner.plan = rank->coordinator.plan = &rank->plan;
-    rank->runner.start_seconds = fmax(timeout, SHORTEST_START_SECONDS);
-    rank->runner.reap_seconds = fmax(timeout, SHORTEST_SILENCE_SECONDS);
+    rank->runner.start_seconds = fmax(timeout, LONG_WAIT_SECONDS);
+    rank->runner.reap_seconds = patience;
     rank->coordinator.mpi_library = world_library();
-    struct link_settings settings = {fmax(timeout, SHORTEST_SILENCE_SECONDS),
-                                     schedule_kind_of(&rank->plan) != SCHEDULE_FREE};
+    struct link_settings settings = {patience, schedule_kind_of(&rank->plan) != SCHEDULE_FREE};
     const struct link_task tasks[] = {
         {runner_run, &rank->runner},
         {rank->runner.measure ? coordinate_run : coordinate_devices, &rank->coordinator},
