@@ -8,7 +8,6 @@
 
 enum failure {
     FAILURE_ERROR,
-    FAILURE_SOURCE,      /* a kernel or its declaration is at fault, and the device is unharmed */
     FAILURE_UNSUPPORTED, /* this device cannot run the case */
     FAILURE_WRONG,       /* the output failed its check */
 };

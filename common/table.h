@@ -55,11 +55,11 @@ struct table {
 /* With RECORD defined as the struct's type, these turn a list of columns into a table. */
 #define COLUMN_AS_ENTRY(type, name, units, long_name) \
     {COLUMN_##type, #name, units, long_name, offsetof(RECORD, name)},
-#define DEFINE_TABLE(table_name, COLUMNS)                                           \
-    static const struct column table_name##_columns[] = {COLUMNS(COLUMN_AS_ENTRY)}; \
-    const struct table table_name##_table = {                                       \
-        #table_name, table_name##_columns,                                          \
-        sizeof table_name##_columns / sizeof(struct column), sizeof(RECORD)}
+#define DEFINE_TABLE(table_name, COLUMNS)                                                         \
+    static const struct column table_name##_columns[] = {COLUMNS(COLUMN_AS_ENTRY)};               \
+    const struct table table_name##_table = {#table_name, table_name##_columns,                   \
+                                             sizeof table_name##_columns / sizeof(struct column), \
+                                             sizeof(RECORD)}
 
 /* Makes every column absent. The record's earlier contents are not freed. */
 void record_init(const struct table *table, void *record);

@@ -56,14 +56,14 @@ void compiler_failure(struct error *error, const char *log) {
         length--;
     }
     error_set(error, "%.*s", length, log);
-    error->failure = strstr(log, "too much shared data") ? FAILURE_UNSUPPORTED : FAILURE_SOURCE;
+    error->failure = strstr(log, "too much shared data") ? FAILURE_UNSUPPORTED : FAILURE_ERROR;
 }
 
 bool arguments_match(size_t parameter_count, const struct launch_shape *shape,
                      struct error *error) {
     return parameter_count == shape->argument_count ||
-           fail_as(FAILURE_SOURCE, error, "the kernel takes %zu arguments, and `args` gives %zu",
-                   parameter_count, shape->argument_count);
+           fail(error, "the kernel takes %zu arguments, and `args` gives %zu", parameter_count,
+                shape->argument_count);
 }
 
 bool narrow_argument(int64_t value, size_t index, int32_t *narrow, struct error *error) {

@@ -84,7 +84,7 @@ static bool convert(const struct launch_shape *shape, size_t index, enum paramet
     if (argument->operand != OPERAND_NONE) {
         value->pointer = region_address(operands[argument->operand]);
         return kind == TAKES_64_BITS ||
-               fail_as(FAILURE_SOURCE, error, "argument %zu is no pointer; see `args`", index + 1);
+               fail(error, "argument %zu is no pointer; see `args`", index + 1);
     }
     if (kind == TAKES_FLOAT) {
         value->single = (float)argument->value;
@@ -100,7 +100,7 @@ static bool fit_grid(const struct device_kernel *kernel, const struct launch_sha
                      unsigned grid[3], struct error *error) {
     int64_t x = shape->grid[0], y = shape->grid[1], z = shape->grid[2];
     if (kernel->folds && z > 1) {
-        return fail_as(FAILURE_SOURCE, error, "a portable kernel's grid has two axes at most");
+        return fail(error, "a portable kernel's grid has two axes at most");
     }
     if (kernel->folds) {
         z = (y + MAX_GRID_YZ - 1) / MAX_GRID_YZ;

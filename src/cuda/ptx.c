@@ -28,10 +28,10 @@ static bool read_signature(const char *list, struct signature *signature, struct
         }
         ok = (signature->count < LAUNCH_MAX_ARGUMENTS &&
               read_kind(item, &signature->kinds[signature->count])) ||
-             fail_as(FAILURE_SOURCE, error,
-                     "cannot pass parameter %zu: a kernel takes up to %d pointers and 32- or "
-                     "64-bit numbers",
-                     signature->count + 1, LAUNCH_MAX_ARGUMENTS);
+             fail(error,
+                  "cannot pass parameter %zu: a kernel takes up to %d pointers and 32- or "
+                  "64-bit numbers",
+                  signature->count + 1, LAUNCH_MAX_ARGUMENTS);
         signature->count++;
     }
     free(parameters);
@@ -50,13 +50,11 @@ bool ptx_read_entry(struct compiled_code *code, struct error *error) {
         }
     }
     if (matches == 0) {
-        return fail_as(FAILURE_SOURCE, error,
-                       "no __global__ function was compiled; name a template's instance with "
-                       "`entry`, such as \"copy<float>\"");
+        return fail(error, "no __global__ function was compiled; name a template's instance with "
+                           "`entry`, such as \"copy<float>\"");
     }
     if (matches > 1) {
-        return fail_as(FAILURE_SOURCE, error, "there are %zu kernels; name one with `entry`",
-                       matches);
+        return fail(error, "there are %zu kernels; name one with `entry`", matches);
     }
     free(code->entry);
     code->entry = text_format("%.*s", (int)strcspn(found, "( \n"), found);

@@ -72,13 +72,13 @@ static bool find_entry(struct device_kernel *compiled, const struct kernel *kern
     if (entry) {
         compiled->kernel = clCreateKernel(compiled->program, entry, &status);
         return status == CL_SUCCESS ||
-               fail_as(FAILURE_SOURCE, error, "%s has no kernel named '%s'", kernel->path, entry);
+               fail(error, "%s has no kernel named '%s'", kernel->path, entry);
     }
     clCreateKernelsInProgram(compiled->program, 0, NULL, &count);
-    return count == 1 ? OPENCL_CALL(error, clCreateKernelsInProgram, compiled->program, 1,
-                                    &compiled->kernel, NULL)
-                      : fail_as(FAILURE_SOURCE, error, "%s has %u kernels; name one with `entry`",
-                                kernel->path, count);
+    return count == 1
+               ? OPENCL_CALL(error, clCreateKernelsInProgram, compiled->program, 1,
+                             &compiled->kernel, NULL)
+               : fail(error, "%s has %u kernels; name one with `entry`", kernel->path, count);
 }
 
 static bool read_limits(struct device_kernel *compiled, struct error *error) {
@@ -130,7 +130,7 @@ static bool set_integer(cl_kernel kernel, cl_uint index, int64_t value, struct e
     int32_t narrow;
     return narrow_argument(value, index, &narrow, error) &&
            (clSetKernelArg(kernel, index, sizeof narrow, &narrow) == CL_SUCCESS ||
-            fail_as(FAILURE_SOURCE, error, "argument %u is no 32- or 64-bit integer", index + 1));
+            fail(error, "argument %u is no 32- or 64-bit integer", index + 1));
 }
 
 static bool set_arguments(const struct device_kernel *kernel, const struct launch_shape *shape,
@@ -143,7 +143,7 @@ static bool set_arguments(const struct device_kernel *kernel, const struct launc
         } else {
             cl_mem view = opencl_view(operands[argument->operand], error);
             ok = view && (clSetKernelArg(kernel->kernel, i, sizeof(cl_mem), &view) == CL_SUCCESS ||
-                          fail_as(FAILURE_SOURCE, error, "argument %u is no pointer", i + 1));
+                          fail(error, "argument %u is no pointer", i + 1));
         }
     }
     return ok;

@@ -157,7 +157,6 @@ static void start_result(struct result_record *result) {
 
 static void record_failure(const struct step *step) {
     static const char *const statuses[] = {[FAILURE_ERROR] = STATUS_ERROR,
-                                           [FAILURE_SOURCE] = STATUS_ERROR,
                                            [FAILURE_UNSUPPORTED] = STATUS_SKIPPED,
                                            [FAILURE_WRONG] = STATUS_WRONG};
     LABEL_SET(step->result->status, statuses[step->error->failure]);

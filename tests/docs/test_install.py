@@ -1,0 +1,81 @@
+"""From the source archive to a report, with no build tree left."""
+
+import os
+import shutil
+import subprocess
+import sys
+import sysconfig
+
+import harness
+import pytest
+
+pytestmark = pytest.mark.skipif(
+    not (harness.ROOT / ".git").exists(), reason="`make dist` needs a git checkout"
+)
+
+
+def run(*command, cwd, env=None):
+    done = subprocess.run(command, cwd=cwd, env=env, capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stdout[-3000:] + done.stderr[-3000:]
+    return done.stdout
+
+
+@pytest.fixture(scope="module")
+def prefix(tmp_path_factory):
+    """Installed through DESTDIR, then moved, to a name with a space."""
+    folder = tmp_path_factory.mktemp("install")
+    env = {name: value for name, value in os.environ.items() if not name.startswith("MAKE")}
+    run("make", "dist", f"BUILD={folder}", "CUDA_HOMES=", cwd=harness.ROOT, env=env)
+    (archive,) = folder.glob("*.tar.gz")
+    run("tar", "xf", archive, cwd=folder)
+    source = folder / archive.name.removesuffix(".tar.gz")
+    settings = [
+        "CUDA_HOMES=",
+        "CFLAGS=-O0",
+        "CXXFLAGS=-O0",
+        f"DESTDIR={folder}/stage",
+        "PREFIX=/opt",
+    ]
+    said = run("make", "-j2", "install", *settings, cwd=source, env=env)
+    assert "Left out the worker for CUDA: no toolkit" in said
+    shutil.rmtree(source)
+    return (folder / "stage/opt").rename(folder / "moved tree")
+
+
+def test_a_campaign_and_its_report_from_another_folder(prefix, tmp_path):
+    site = tmp_path / "python"
+    url = f"git+file://{harness.ROOT}#subdirectory=analysis"
+    offline = ["--no-index", "--no-deps", "--no-build-isolation", "--ignore-installed"]
+    run(sys.executable, "-m", "pip", "install", *offline, "--prefix", site, url, cwd=tmp_path)
+    (package,) = site.rglob("gpucampaign/__init__.py")
+    (command,) = site.rglob("bin/gpucampaign-analyze")
+    env = harness.environment(
+        2,
+        PATH=f"{prefix}/bin:{command.parent}:{os.environ['PATH']}",
+        PYTHONPATH=f"{package.parent.parent}:{sysconfig.get_path('purelib')}",
+    )
+    job = prefix / "share/gpucampaign/jobs/own/portable.toml"
+    run(*harness.MPIRUN, "-np", "2", "gpucampaign", job, "-o", "out.h5", cwd=tmp_path, env=env)
+    assert harness.read(tmp_path / "out.h5", "results/status").tolist() == [["ok"] * 3] * 2
+    run("gpucampaign-analyze", "report", "out.h5", "-o", "report.html", cwd=tmp_path, env=env)
+    assert "user.mine" in (tmp_path / "report.html").read_text()
+
+
+def test_the_header_and_the_completion_are_installed(prefix):
+    header = "gpucampaign_kernel.h"
+    assert "define KERNEL" in (prefix / "include" / header).read_text()
+    completion = "share/bash-completion/completions/gpucampaign"
+    assert "gpucampaign" in run("bash", "-c", f". {completion}; complete -p", cwd=prefix)
+
+
+@pytest.mark.skipif(not shutil.which("modulecmd"), reason="Environment Modules is not installed")
+@pytest.mark.skipif(not shutil.which("man"), reason="man is not installed")
+def test_the_modulefile_finds_the_moved_tree(prefix, tmp_path):
+    script = """eval "$(modulecmd bash load gpucampaign)"
+        command -v gpucampaign; man -w gpucampaign; ls "$GPUCAMPAIGN_JOBS/full.toml" """
+    env = dict(os.environ, MODULEPATH=str(prefix / "share/modulefiles"))
+    assert run("bash", "-ec", script, cwd=tmp_path, env=env).splitlines() == [
+        str(prefix / "bin/gpucampaign"),
+        str(prefix / "share/man/man1/gpucampaign.1"),
+        str(prefix / "share/gpucampaign/jobs/full.toml"),
+    ]
