@@ -132,7 +132,8 @@ def _difference(
     sides = (before, old_columns), (after, new_columns)
     times = [side.per_card(side.log_time, key, columns) for side, columns in sides]
     margins = [side.per_card(side.margin, key, columns) for side, columns in sides]
-    drift = np.fmax(*(stats.median(side.per_card(side.drift, key, c)) for side, c in sides))
+    # The mean, so that a card which has only now begun to throttle cannot hide behind that.
+    drift = np.mean([stats.median(s.per_card(s.drift, key, c)) for s, c in sides], axis=0)
     old, new = stats.median(times[0]), stats.median(times[1])
     if before.cards(key) == after.cards(key):
         change, margin = _pool(times[1] - times[0], np.hypot(*margins))

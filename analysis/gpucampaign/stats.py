@@ -19,7 +19,7 @@ MAD_TO_SIGMA = 1 / NormalDist().inv_cdf(0.75)
 # sampled in turns, for cases sampled at different times, and for those on a throttled card.
 INTERLEAVED_DRIFT = 0.004
 SEPARATE_DRIFT = 0.007
-THROTTLED_DRIFT = 0.04
+THROTTLED_DRIFT = 0.07
 # A pageable transfer goes through the host's memory, at whatever speed the host has to spare.
 PAGEABLE_DRIFT = 0.15
 # Two timers disagree by up to this much, whatever the length of the kernel.
