@@ -1,6 +1,7 @@
 #include "campaign/store/hdf5/h5.h"
 
 #include "campaign/utf8.h"
+#include "common/memory.h"
 #include "common/text.h"
 
 #include <hdf5_hl.h>
@@ -140,7 +141,14 @@ static struct selection select_rows(hid_t dataset, size_t first, size_t count) {
 void h5_write_rows(hid_t dataset, const struct column *column, size_t first, size_t count,
                    const union cell *cells) {
     struct selection rows = select_rows(dataset, first, count);
-    H5Dwrite(dataset, memory_type(column), rows.memory, rows.file, H5P_DEFAULT, cells);
+    /* The library would convert these itself, but clears a megabyte for each call that does. */
+    uint32_t *narrow = column->type == COLUMN_COUNTS ? allocate(count, sizeof *narrow) : NULL;
+    for (size_t i = 0; narrow && i < count; i++) {
+        narrow[i] = cells[i].real >= 0 && cells[i].real <= UINT32_MAX ? (uint32_t)cells[i].real : 0;
+    }
+    H5Dwrite(dataset, file_type(column), rows.memory, rows.file, H5P_DEFAULT,
+             narrow ? (const void *)narrow : cells);
+    free(narrow);
     h5_close(rows.memory);
     h5_close(rows.file);
 }
