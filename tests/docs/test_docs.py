@@ -6,8 +6,9 @@ import shutil
 import subprocess
 import sys
 
-import harness
 import pytest
+
+import harness
 
 PAGES = [harness.ROOT / "README.md", *sorted((harness.ROOT / "docs").glob("*.md"))]
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -6,8 +6,9 @@ import subprocess
 import sys
 import sysconfig
 
-import harness
 import pytest
+
+import harness
 
 pytestmark = pytest.mark.skipif(
     not (harness.ROOT / ".git").exists(), reason="`make dist` needs a git checkout"

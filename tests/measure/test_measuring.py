@@ -1,8 +1,9 @@
 """What a campaign stores about how it measured, on PoCL."""
 
-import harness
 import numpy as np
 import pytest
+
+import harness
 
 JOB = """
 devices = "any"
