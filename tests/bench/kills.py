@@ -30,7 +30,8 @@ def whole_run_seconds(job):
 def random_kills(wanted, seed):
     generator, victims, campaigns = random.Random(seed), [], 0
     with tempfile.TemporaryDirectory() as folder:
-        seconds = whole_run_seconds(kills.write_job(Path(folder), kills.BENCHES)[0])
+        # Half, so that a campaign is killed several times, and a resumed run also near its end.
+        seconds = whole_run_seconds(kills.write_job(Path(folder), kills.BENCHES)[0]) / 2
 
     def await_moment(*_):
         time.sleep(generator.uniform(0, seconds))
