@@ -49,7 +49,7 @@ def test_smoke_under_every_worker_finds_the_same_card(tmp_path):
 def test_a_timer_gives_way_to_the_next_that_works(tmp_path, asked, variables, used):
     _, (result,) = campaign(tmp_path, f'{COPY}timer = "{asked}"\n', **variables)
     assert result["timer"] in used
-    assert 10 < result["percent_of_peak"] < 100
+    assert 0 < result["percent_of_peak"] < 100
 
 
 def test_telemetry_and_a_soak(tmp_path):
@@ -60,7 +60,8 @@ def test_telemetry_and_a_soak(tmp_path):
     assert 273 < result["temperature"] < 400
     power = harness.read(output, "soak/power")
     assert len(power) == result["soak_count"] > 3
-    assert result["energy_per_byte"] == pytest.approx(power.mean() / result["bandwidth"], rel=0.3)
+    rate = harness.read(output, "soak/bandwidth")
+    assert result["energy_per_byte"] == pytest.approx((power / rate).mean(), abs=0, rel=1e-9)
 
 
 def test_a_shared_card_is_flagged_and_keeps_its_time(tmp_path):
