@@ -200,9 +200,7 @@ void result_finish(struct result_record *total, const struct case_record *the_ca
         drop_times(total);
         return;
     }
-    /* Rounds taken to keep other devices company can widen an interval that had met its goal. */
-    const char *reason = sampling_stop_reason(the_case, total);
-    LABEL_SET(total->stop_reason, reason ? reason : "max_time");
+    LABEL_SET(total->stop_reason, sampling_stop_reason(the_case, total));
     LABEL_SET(total->status, STATUS_OK);
     derive_statistics(total);
     derive_rates(total, the_case, device);
