@@ -11,6 +11,7 @@ import collections
 import random
 import signal
 import subprocess
+import sys
 import tempfile
 import time
 from pathlib import Path
@@ -42,6 +43,7 @@ def random_kills(wanted, seed):
                 Path(folder), generator, wanted - len(victims), await_moment
             )
         campaigns += 1
+        print(f"{len(victims)} of {wanted}", file=sys.stderr)
     print(f"{len(victims)} kills, each within {seconds:.1f} s of a start, in {campaigns} campaigns")
     for column in zip(*victims, strict=True):
         print("  " + ", ".join(f"{n} {what}" for what, n in collections.Counter(column).items()))

@@ -1,6 +1,7 @@
 """Kills a campaign at random moments and resumes it, checking that nothing is lost or repeated."""
 
 import signal
+import subprocess
 from pathlib import Path
 
 import harness
@@ -59,7 +60,16 @@ def kill(campaign, victim, ranks):
         "ranks and workers": lambda: campaign.workers() + campaign.ranks(),
     }[victim]()
     support.send(victims or family, signal.SIGKILL)
-    status, _ = campaign.finish()
+    try:
+        status = campaign.process.wait(timeout=10)
+    except subprocess.TimeoutExpired:
+        # mpirun itself can hang when a rank dies, but no rank or worker may.
+        support.wait_until(
+            lambda: not campaign.ranks() + campaign.workers(), "the ranks to end", 30
+        )
+        print(f"mpirun outlived all its ranks after the kill of {victim}")
+        campaign.process.kill()
+        status = campaign.process.wait()
     support.wait_for_end(family)
     return status != 0
 
