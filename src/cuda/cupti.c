@@ -118,7 +118,7 @@ static int compare_spans(const void *a, const void *b) {
 
 /* Every sample queues the same commands, so the records divide evenly among them. */
 static bool share_out(enum work_kind kind, size_t count, double *seconds) {
-    size_t each = records.count / count;
+    size_t each = count ? records.count / count : 0;
     bool whole = each > 0 && records.count == each * count && records.count < MAX_RECORDS &&
                  (each == 1 || kind == WORK_MANY_COMMANDS);
     qsort(records.spans, records.count, sizeof *records.spans, compare_spans);

@@ -10,17 +10,13 @@
 #include <string.h>
 
 static const struct {
-    enum family family;
     const char *kernel, *parameter;
     int value;
 } portable_candidates[] = {
-    {FAMILY_COPY, "copy.vector", "vector", 4},
-    {FAMILY_COPY, "copy.vector", "vector", 2},
-    {FAMILY_COPY, "copy.vector", "vector", 1},
-    {FAMILY_COPY, "copy.gridstride", "blocks_per_sm", 16},
-    {FAMILY_MATMUL, "matmul.blocked", "outputs", 8},
-    {FAMILY_MATMUL, "matmul.blocked", "outputs", 4},
-    {FAMILY_MATMUL, "matmul.tiled", "tile", 16},
+    {"copy.vector", "vector", 4},     {"copy.vector", "vector", 2},
+    {"copy.vector", "vector", 1},     {"copy.gridstride", "blocks_per_sm", 16},
+    {"matmul.blocked", "outputs", 8}, {"matmul.blocked", "outputs", 4},
+    {"matmul.tiled", "tile", 16},
 };
 
 bool device_tuned_routines(const struct target *target, const struct kernel_case *the_case,
@@ -29,10 +25,10 @@ bool device_tuned_routines(const struct target *target, const struct kernel_case
         return unsupported(error, "under OpenCL there is only dtype f32 and path auto");
     }
     for (size_t i = 0; i < COUNT_OF(portable_candidates); i++) {
-        if (portable_candidates[i].family != the_case->kernel->family) {
+        const struct kernel *kernel = kernel_find(portable_candidates[i].kernel);
+        if (kernel->family != the_case->kernel->family) {
             continue;
         }
-        const struct kernel *kernel = kernel_find(portable_candidates[i].kernel);
         struct kernel_case portable = case_with_defaults(kernel);
         /* Every kernel of a family starts with its sizes. */
         size_t sizes = kernel->family == FAMILY_MATMUL ? 3 : 2;
