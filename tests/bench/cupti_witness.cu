@@ -76,10 +76,14 @@ int main() {
         {"copy.linear", "NARROW_INDEX=1", 1 << 18, 256, 1 << 26},
     };
     const size_t bytes = 256 << 20, samples = 1001;
+    /* The same cache state as the worker's: twice L2's size is read before each launch. */
+    int l2_bytes = 0;
+    cudaDeviceGetAttribute(&l2_bytes, cudaDevAttrL2CacheSize, 0);
+    const size_t flush_bytes = 2 * size_t(l2_bytes);
     unsigned *dst, *src;
     uint4 *lines;
-    require(!cudaMalloc(&dst, bytes) && !cudaMalloc(&src, bytes) && !cudaMalloc(&lines, bytes) &&
-                !cudaMemset(lines, 0, bytes),
+    require(!cudaMalloc(&dst, bytes) && !cudaMalloc(&src, bytes) &&
+                !cudaMalloc(&lines, flush_bytes) && !cudaMemset(lines, 0, flush_bytes),
             "allocation");
     witness_fill<<<bytes / 4 / 256, 256>>>(src);
     require(!cuptiActivityRegisterCallbacks(lend, take) &&
@@ -92,7 +96,7 @@ int main() {
             /* One launch at a time, at a random phase of the memory's periodic stall. */
             cudaDeviceSynchronize();
             usleep(rand() % 100);
-            witness_flush<<<bytes / 16 / 256, 256>>>(lines, dst);
+            witness_flush<<<flush_bytes / 16 / 256, 256>>>(lines, dst);
             cudaLaunchKernel(function_of(subject), subject.grid, subject.block, arguments);
         }
         require(!cudaDeviceSynchronize() && !cuptiActivityFlushAll(0) &&
