@@ -139,7 +139,7 @@ def as_lines(result: Versus) -> Iterator[str]:
     if any(effect.a.work != effect.b.work for effect in effects):
         yield "A and B differ in size, so their rates are compared, not their times."
     if any(effect.in_cache for effect in effects):
-        yield "* The buffers fit in the L2 cache: this measures the cache, not the memory."
+        yield "* The buffers fit in the L2 cache: this is not the memory's rate."
 
 
 def _row(result: Versus, effect: Effect, reach: float) -> tuple[str, ...]:

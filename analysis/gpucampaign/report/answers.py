@@ -104,7 +104,9 @@ def _panel(
     )
     panel.claims = [_claim(label, effect, labelled[0][1].a) for label, effect in labelled]
     if any(effect.in_cache for _, effect in labelled):
-        panel.notes.append("“In L2”: the buffers fit in the cache, so this measures the cache.")
+        panel.notes.append(
+            "“In L2”: the buffers fit in the cache, so this is not the memory's rate."
+        )
     if everything:
         panel.listings.append(_listing(list(everything.values())))
     return panel
