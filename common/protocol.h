@@ -38,7 +38,7 @@ enum message_type {
     MESSAGE_RESULT,
 };
 
-/* A worker refuses a visit that asks for more. */
+/* A worker refuses a visit that asks for more, so a job may not ask for more samples either. */
 #define VISIT_MAX_SAMPLES 1000000
 #define VISIT_MAX_SECONDS 1.0
 

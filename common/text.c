@@ -25,6 +25,10 @@ bool text_equal(const char *a, const char *b) {
     return strcmp(text_or_empty(a), text_or_empty(b)) == 0;
 }
 
+bool text_starts_with(const char *text, const char *prefix) {
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
 char *text_duplicate(const char *text) {
     size_t size = strlen(text_or_empty(text)) + 1;
     return memcpy(allocate(size, 1), text_or_empty(text), size);

@@ -14,6 +14,7 @@ void text_copy(char *to, size_t size, const char *from);
 /* NULL reads as the empty string. */
 const char *text_or_empty(const char *text);
 bool text_equal(const char *a, const char *b);
+bool text_starts_with(const char *text, const char *prefix);
 char *text_duplicate(const char *text);
 char *text_format(const char *format, ...) PRINTF_LIKE(1);
 

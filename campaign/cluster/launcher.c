@@ -76,10 +76,6 @@ void launcher_explain_unconnected(const struct launcher *launcher, struct error 
     }
 }
 
-static bool starts_with(const char *text, const char *prefix) {
-    return strncmp(text, prefix, strlen(prefix)) == 0;
-}
-
 static bool is_mpirun(long pid) {
     static const char *const names[] = {"mpirun", "mpiexec", "orterun", "prterun"};
     char path[64];
@@ -92,7 +88,7 @@ static bool is_mpirun(long pid) {
     bool was_read = fgets(name, sizeof name, file);
     fclose(file);
     for (size_t i = 0; was_read && i < COUNT_OF(names); i++) {
-        if (starts_with(name, names[i])) {
+        if (text_starts_with(name, names[i])) {
             return true;
         }
     }
@@ -104,7 +100,7 @@ static bool stderr_is_terminal(long pid) {
     char target[64] = {0};
     snprintf(path, sizeof path, "/proc/%ld/fd/2", pid);
     return readlink(path, target, sizeof target - 1) > 0 &&
-           (starts_with(target, "/dev/pts/") || starts_with(target, "/dev/tty"));
+           (text_starts_with(target, "/dev/pts/") || text_starts_with(target, "/dev/tty"));
 }
 
 /* mpirun gives a rank a pipe whatever the user has, and copies it to its own stderr. When mpirun

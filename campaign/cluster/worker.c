@@ -94,10 +94,6 @@ bool worker_start(struct worker *worker, struct error *error) {
     return true;
 }
 
-bool worker_is_running(const struct worker *worker) {
-    return worker->socket >= 0;
-}
-
 void worker_send(struct worker *worker, enum message_type type, const struct table *table,
                  const void *record) {
     struct error error;

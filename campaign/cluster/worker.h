@@ -31,7 +31,6 @@ void worker_init(struct worker *worker, const char *name, const char *path);
 void worker_free(struct worker *worker);
 
 bool worker_start(struct worker *worker, struct error *error);
-bool worker_is_running(const struct worker *worker);
 
 /* The record may be NULL. A worker that cannot be written to is killed, and worker_listen then
  * says how it ended. */

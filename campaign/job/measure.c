@@ -1,11 +1,11 @@
 #include "campaign/job/measure.h"
 
 #include "campaign/job/plan.h"
+#include "common/protocol.h"
 #include "common/text.h"
 
 #include <inttypes.h>
 
-#define MAX_SAMPLES 1000000
 #define MAX_SECONDS 1e7
 
 struct measure measure_defaults(void) {
@@ -40,8 +40,8 @@ static bool read_sample_bounds(const struct job *job, const struct node *table,
     const struct node *min = node_find(table, "min_samples"),
                       *max = node_find(table, "max_samples");
     struct case_record *settings = &measure->settings;
-    if (!read_integer(job, min, 1, MAX_SAMPLES, &settings->min_samples) ||
-        !read_integer(job, max, 1, MAX_SAMPLES, &settings->max_samples)) {
+    if (!read_integer(job, min, 1, VISIT_MAX_SAMPLES, &settings->min_samples) ||
+        !read_integer(job, max, 1, VISIT_MAX_SAMPLES, &settings->max_samples)) {
         return false;
     }
     measure->min_samples_given |= min != NULL;

@@ -1,6 +1,7 @@
 #include "campaign/job/text_file.h"
 
 #include "common/buffer.h"
+#include "common/text.h"
 
 #include <errno.h>
 #include <iconv.h>
@@ -19,10 +20,6 @@ static bool read_bytes(const char *path, struct buffer *text, struct error *erro
     bool ok = !ferror(file) || fail(error, "%s", strerror(errno));
     fclose(file);
     return ok && (text->size <= MAX_BYTES || fail(error, "larger than the limit of 1 MiB"));
-}
-
-static bool starts_with(const struct buffer *text, const char *mark) {
-    return strncmp(text->data, mark, strlen(mark)) == 0;
 }
 
 /* What PowerShell's ">" and Notepad's "Unicode" write. */
@@ -44,7 +41,8 @@ static bool convert_utf16(struct buffer *text, struct error *error) {
 }
 
 static bool decode(struct buffer *text, struct error *error) {
-    bool is_utf16 = starts_with(text, "\xff\xfe") || starts_with(text, "\xfe\xff");
+    bool is_utf16 =
+        text_starts_with(text->data, "\xff\xfe") || text_starts_with(text->data, "\xfe\xff");
     if (is_utf16 && !convert_utf16(text, error)) {
         return false;
     }
@@ -55,7 +53,8 @@ char *text_file_read(const char *path, struct error *error) {
     static const char mark[] = "\xef\xbb\xbf";
     struct buffer bytes = {0}, text = {0};
     if (read_bytes(path, &bytes, error) && decode(&bytes, error)) {
-        buffer_printf(&text, "%s", bytes.data + (starts_with(&bytes, mark) ? strlen(mark) : 0));
+        buffer_printf(&text, "%s",
+                      bytes.data + (text_starts_with(bytes.data, mark) ? strlen(mark) : 0));
     } else {
         error_prefix(error, "%s", path);
     }

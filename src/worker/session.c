@@ -55,7 +55,8 @@ static void free_trial(void *item) {
 }
 
 static int compare_trials(const void *a, const void *b) {
-    return strcmp(((const struct trial *)a)->id, ((const struct trial *)b)->id);
+    return strcmp(text_or_empty(((const struct trial *)a)->id),
+                  text_or_empty(((const struct trial *)b)->id));
 }
 
 /* Reads the id, and finds the routines if the case fits the device. */
@@ -125,17 +126,20 @@ static bool find_trial(struct step *step) {
         session->trials = NULL;
         arena_release_host(&session->arena);
     }
-    struct trial *trial = allocate(1, sizeof *trial);
-    trial->id = text_duplicate(step->visit->id);
-    struct trial **known = tfind(trial, &session->trials, compare_trials);
-    step->trial = known ? *known : trial;
-    bool ok = known || prepare_trial(step);
-    if (known || !ok) {
-        free_trial(trial);
-    } else {
-        tsearch(trial, &session->trials, compare_trials);
+    struct trial wanted = {.id = step->visit->id};
+    struct trial **known = tfind(&wanted, &session->trials, compare_trials);
+    if (known) {
+        step->trial = *known;
+        return true;
     }
-    return ok;
+    step->trial = allocate(1, sizeof *step->trial);
+    step->trial->id = text_duplicate(wanted.id);
+    if (!prepare_trial(step)) {
+        free_trial(step->trial);
+        return false;
+    }
+    tsearch(step->trial, &session->trials, compare_trials);
+    return true;
 }
 
 static bool run_step(const struct step *step) {
