@@ -28,13 +28,13 @@ class Barrier {
                      : "memory");
     }
 
-    /* Arrives at this barrier's twin in another block of the cluster. */
-    __device__ void arrive_in_block(unsigned rank) {
+    /* Arrives at this barrier's twin in a block of the cluster, which may be this one. */
+    __device__ void arrive_in_block_if(bool wanted, unsigned rank) {
         asm volatile(
-            "{\n.reg .b32 twin;\n"
+            "{\n.reg .b32 twin;\n.reg .pred wanted;\nsetp.ne.b32 wanted, %2, 0;\n"
             "mapa.shared::cluster.u32 twin, %0, %1;\n"
-            "mbarrier.arrive.shared::cluster.b64 _, [twin];\n}" ::"r"(shared_address(this)),
-            "r"(rank)
+            "@wanted mbarrier.arrive.shared::cluster.b64 _, [twin];\n}" ::"r"(shared_address(this)),
+            "r"(rank), "r"(int{wanted})
             : "memory");
     }
 

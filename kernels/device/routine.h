@@ -31,7 +31,7 @@ struct routine {
 };
 
 /* A case with more routines than this is an error. */
-#define ROUTINES_MAX 160
+#define ROUTINES_MAX 800
 
 struct routines {
     struct routine items[ROUTINES_MAX];

@@ -7,7 +7,7 @@
 
 #include <stdlib.h>
 
-enum { MAX_PASSES = 9, MIN_PASSES = 3, MIN_CONTENDERS = 2 };
+enum { MAX_PASSES = 9, MIN_PASSES = 3, MIN_CONTENDERS = 2, FINALISTS = 4 };
 /* Wall times from the start. Until the first, the search takes in new routines, most promising
  * first; until the second, it times the best of them again. */
 #define ENTRY_SECONDS 0.12
@@ -15,6 +15,7 @@ enum { MAX_PASSES = 9, MIN_PASSES = 3, MIN_CONTENDERS = 2 };
 /* A routine this much slower than the best is not timed again. One sample may be an outlier. */
 #define HOPELESS_AT_FIRST 1.2
 #define HOPELESS_LATER 1.05
+#define TIED 1.005
 
 struct contender {
     size_t routine;
@@ -100,12 +101,18 @@ static size_t drop_hopeless(struct race *race, double ratio, double *pass_second
 static bool time_again(struct race *race) {
     for (size_t pass = 1;; pass++) {
         double pass_seconds;
-        size_t left = drop_hopeless(race, pass < MIN_PASSES ? HOPELESS_AT_FIRST : HOPELESS_LATER,
-                                    &pass_seconds);
+        double ratio = pass < MIN_PASSES ? HOPELESS_AT_FIRST : HOPELESS_LATER;
+        size_t left = drop_hopeless(race, ratio, &pass_seconds);
+        double seconds_left = SEARCH_SECONDS - (clock_seconds() - race->start);
         /* The vendor's routines have no estimates, and hurrying them would flatter ours. */
-        bool is_owed = pass < MIN_PASSES && race->contenders[race->best].estimate == 0;
-        bool has_time = clock_seconds() - race->start + pass_seconds < SEARCH_SECONDS;
-        if (left < 2 || pass == MAX_PASSES || !(is_owed || has_time)) {
+        bool may_hurry = race->contenders[race->best].estimate > 0;
+        /* Short of time, a few more samples of the very best tell more than one of each. */
+        while (may_hurry && left > FINALISTS && 2 * pass_seconds > seconds_left && ratio > TIED) {
+            ratio = (1 + ratio) / 2;
+            left = drop_hopeless(race, ratio, &pass_seconds);
+        }
+        bool is_owed = pass < MIN_PASSES && !may_hurry;
+        if (left < 2 || pass == MAX_PASSES || !(is_owed || pass_seconds < seconds_left)) {
             return left > 0;
         }
         for (size_t turn = 0; turn < race->count; turn++) {

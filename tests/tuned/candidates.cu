@@ -79,14 +79,13 @@ static Numbers draw(int64_t count) {
 /* The second launch shows that the first left the blocks' signals as it found them. */
 static bool is_right(const tuned_candidate *candidate, tuned_problem problem,
                      const Bytes &expected) {
-    const Buffer output(expected.size()), workspace(candidate->workspace_bytes(&problem));
-    problem.output = output.address;
+    const Buffer workspace(candidate->workspace_bytes(&problem));
     problem.workspace = workspace.address;
     Bytes got(expected.size());
     for (int launch = 0; launch < 2 && (launch == 0 || got == expected); launch++) {
-        require(cudaMemset(output.address, 0xFF, got.size()));
+        require(cudaMemset(problem.output, 0xFF, got.size()));
         require(candidate->launch(&problem));
-        require(cudaMemcpy(got.data(), output.address, got.size(), cudaMemcpyDeviceToHost));
+        require(cudaMemcpy(got.data(), problem.output, got.size(), cudaMemcpyDeviceToHost));
     }
     return got == expected;
 }
@@ -94,6 +93,8 @@ static bool is_right(const tuned_candidate *candidate, tuned_problem problem,
 /* Returns how many candidates gave a wrong answer. */
 static int try_each(const tuned_candidate *(*table)(size_t), tuned_problem problem,
                     const Bytes &expected, const char *size) {
+    const Buffer output(expected.size());
+    problem.output = output.address;
     int wrong = 0;
     for (size_t i = 0; const tuned_candidate *candidate = table(i); i++) {
         for (problem.plan = 0; const char *plan = tuned_plan_name(candidate, problem.plan);

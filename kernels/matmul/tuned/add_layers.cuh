@@ -36,8 +36,8 @@ __device__ __forceinline__ void add_layers(const TmaJob &job, char *ring, unsign
                              "l"(first + (part * layer_stride + i)));
             }
         }
-        const Corner corner = job.corner_in_cluster(job.schedule.order.corner(tile >> job.paired()),
-                                                    Tile::kM, Tile::kN);
+        const Corner corner = job.cluster.own_corner(
+            job.schedule.order.corner(tile >> job.cluster.bits), Tile::kM, Tile::kN);
         asm volatile("cp.async.wait_all;" ::: "memory");
 #pragma unroll 2
         for (unsigned i = thread; i < count; i += Threads) {

@@ -15,8 +15,8 @@ const tuned_candidate *async_sm89_candidates();
 template <dtype Type> const tuned_candidate *tma_candidates();
 const tuned_candidate *tma_nk_candidates();
 
-/* The multiply-adds in a cycle of a Hopper multiprocessor. Estimates only rank the candidates of
- * one type, so these serve for other cards too. */
+/* The multiply-adds in a cycle of a Hopper multiprocessor, without wgmma. Estimates only rank the
+ * candidates of one type, so these serve for other cards too. */
 constexpr double products_per_cycle(dtype type) {
     return type == DTYPE_F32 || type == DTYPE_F64 ? 128 : 4096 / DTYPE_INPUT_BYTES(type);
 }

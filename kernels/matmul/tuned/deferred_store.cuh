@@ -14,15 +14,17 @@
 
 namespace tuned {
 
-template <typename Slice, int Count, int Parked> class DeferredStore {
+template <typename Slice, int Count, int Parked, int Boxes> class DeferredStore {
+    static constexpr int kSliceSums = Slice::kSums;
+    static constexpr int kSliceBytes = kSliceSums * kWarpThreads * sizeof(float);
     static constexpr int kSlices = Count / kSliceSums;
     static constexpr int kFirstParked = kSlices - Parked;
     static constexpr int kMostStepsBetweenSlices = 4;
     static_assert(Count % kSliceSums == 0);
 
   public:
-    /* Each warp has two boxes of its own, so it never waits for another warp. */
-    static constexpr int kWarpScratchBytes = 2 * kSliceBytes;
+    /* Each warp has boxes of its own, so it never waits for another warp. */
+    static constexpr int kWarpScratchBytes = Boxes * kSliceBytes;
     static constexpr Box kBox = {Slice::kRows, Slice::kColumns, true};
     static constexpr bool kHandsOver = true;
 
@@ -41,7 +43,7 @@ template <typename Slice, int Count, int Parked> class DeferredStore {
             order_with_tma();
         }
         /* With an odd number of slices, the last and the first would meet in one box. */
-        if constexpr (kSlices % 2 == 1) {
+        if constexpr (kSlices % Boxes == 1) {
             wait_for_tma_stores<0>();
         }
 #pragma unroll
@@ -61,7 +63,14 @@ template <typename Slice, int Count, int Parked> class DeferredStore {
         next = kFirstParked;
     }
 
-    /* Call at every step along k, with its wgmmas queued. By the last, nothing is left. */
+    /* All lanes agree, but without the vote the compiler doubts it. It then takes the loop along k
+     * out of the uniform registers, which doubles the time of a small tile's step. */
+    __device__ __forceinline__ bool has_work() const {
+        return __any_sync(~0U, (Parked > 0 && next < kSlices) || role == Role::kFirst);
+    }
+
+    /* Call at every step along k while it has work, with the wgmmas queued. By the last, nothing is
+     * left. */
     __device__ __forceinline__ void trickle(const TmaJob &job, int step, int steps) {
         constexpr int turns = Parked + 1;
 #pragma unroll 1
@@ -86,12 +95,6 @@ template <typename Slice, int Count, int Parked> class DeferredStore {
         return &job.signals->stored[handover][warp];
     }
 
-    /* All lanes agree, but without the vote the compiler doubts it. It then takes the loop along k
-     * out of the uniform registers, which doubles the time of a small tile's step. */
-    __device__ __forceinline__ bool has_work() const {
-        return __any_sync(~0U, (Parked > 0 && next < kSlices) || role == Role::kFirst);
-    }
-
     /* A first piece is announced one turn after its last slice, which has arrived by then. */
     __device__ __forceinline__ void go_on(const TmaJob &job) {
         if (Parked == 0 || next == kSlices) {
@@ -113,27 +116,27 @@ template <typename Slice, int Count, int Parked> class DeferredStore {
     }
 
     __device__ __forceinline__ char *free_box(unsigned slice) const {
-        wait_for_tma_stores<1>();
+        wait_for_tma_stores<Boxes - 1>();
         __syncwarp();
-        return boxes + slice % 2 * kSliceBytes;
+        return boxes + slice % Boxes * kSliceBytes;
     }
 
     __device__ __forceinline__ void send(const TmaJob &job, unsigned slice) const {
-        const char *box = boxes + slice % 2 * kSliceBytes;
+        const char *box = boxes + slice % Boxes * kSliceBytes;
         const int row = first_row + (Slice::kDown ? slice * Slice::kRows : 0);
         const int column = first_column + (Slice::kDown ? 0 : slice * Slice::kColumns);
-        const unsigned lane = threadIdx.x % kWarpThreads;
         publish_to_tma();
         __syncwarp();
         if (job.c_is_mapped) {
             if (is_elected()) {
                 role == Role::kSecond ? add_box(job.c, row, column, box)
+                : job.c_is_huge       ? stream_box(job.c, row, column, box)
                                       : store_box(job.c, row, column, box);
             }
             return;
         }
 #pragma unroll 1
-        for (unsigned i = lane; i < Slice::kRows * Slice::kColumns; i += kWarpThreads) {
+        for (unsigned i = fresh_lane(); i < Slice::kRows * Slice::kColumns; i += kWarpThreads) {
             const unsigned down = i / Slice::kColumns, across = i % Slice::kColumns;
             const int offset =
                 swizzled<Slice::kColumns * sizeof(float)>(down, across * sizeof(float));

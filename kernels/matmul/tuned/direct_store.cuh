@@ -31,6 +31,10 @@ template <typename Slice, int Count> class DirectStore {
         }
     }
 
+    __device__ bool has_work() const {
+        return false;
+    }
+
     __device__ void trickle(const TmaJob &, int, int) {}
     __device__ void finish(const TmaJob &) {}
 

@@ -14,6 +14,8 @@
 
 #include "kernels/matmul/tuned/add_layers.cuh"
 #include "kernels/matmul/tuned/candidate.cuh"
+#include "kernels/matmul/tuned/load_piece.cuh"
+#include "kernels/matmul/tuned/mailbox.cuh"
 #include "kernels/matmul/tuned/ring.cuh"
 
 namespace tuned {
@@ -43,17 +45,30 @@ template <typename Consumer, int Stages> class TmaFeed {
     static constexpr int kThreads = kWarpgroupThreads + Consumer::kThreads;
 
   private:
-    using StageRing = Ring<Tile::kBytes, Stages>;
-    using Barriers = typename StageRing::Barriers;
+    using StageRing = Ring<Tile::kBytes, Stages, may_share(Tile::kType)>;
+
+    struct Control {
+        typename StageRing::Barriers barriers;
+        Mailbox mailbox;
+    };
 
     static constexpr int kConsumerWarps = Consumer::kThreads / kWarpThreads;
-    static constexpr int kPanelColumns = Tile::kPanelRowBytes / Tile::kElementBytes;
     static constexpr int kRingBytes = Stages * Tile::kBytes;
-    static constexpr size_t kSharedBytes = kRingBytes + Consumer::kScratchBytes + sizeof(Barriers);
+    static constexpr size_t kSharedBytes = kRingBytes + Consumer::kScratchBytes + sizeof(Control);
+    static constexpr int kSumsBytes = sizeof(SumOf<Tile::kType>) * Tile::kM * Tile::kN;
+    /* Three warpgroups start with 168 registers a thread, and four with 128. The producer's hands
+     * most of its own to the consumers; only a whole warpgroup can, which is why it has warps to
+     * spare. */
+    static constexpr bool kTradesRegisters = kThreads >= 3 * kWarpgroupThreads;
+    static constexpr int kProducerRegisters = kThreads > 3 * kWarpgroupThreads ? 32
+                                              : kSumsBytes > 64 * 1024         ? 24
+                                                                               : 40;
+    static constexpr int kConsumerRegisters =
+        (512 - kProducerRegisters) / (kConsumerWarps / kWarpgroupWarps) / 8 * 8;
+
     static_assert(kConsumerWarps <= kMostConsumerWarps);
     /* add_layers needs a tile, and a sector more for each part. */
-    static_assert(kRingBytes >=
-                  sizeof(SumOf<Tile::kType>) * Tile::kM * Tile::kN + kMostBlocks * 2 * kChunkBytes);
+    static_assert(kRingBytes >= kSumsBytes + kMostBlocks * 2 * kChunkBytes);
     static_assert(kSharedBytes <= 227 * 1024 && Tile::kABytes % 1024 == 0);
 
   public:
@@ -61,47 +76,40 @@ template <typename Consumer, int Stages> class TmaFeed {
         return {{reinterpret_cast<const void *>(matmul_tma<TmaFeed>), kThreads, kSharedBytes},
                 Tile::facts(),
                 {Tile::kARows, Tile::kAColumns, !Tile::kATransposed},
-                {Tile::kBRows, kPanelColumns, Tile::kBSwizzled},
+                {Tile::kBRows, Tile::kPanelColumns, Tile::kBSwizzled},
                 Consumer::kBox,
                 Consumer::kHandsOver};
     }
 
     static __device__ __forceinline__ void run(const TmaJob &job, char *shared) {
-        auto &barriers = *reinterpret_cast<Barriers *>(shared + kSharedBytes - sizeof(Barriers));
+        auto &control = *reinterpret_cast<Control *>(shared + kSharedBytes - sizeof(Control));
         const unsigned warp = in_all_lanes(threadIdx.x / kWarpThreads);
 
-        /* Three warpgroups start with 168 registers a thread. The producer's hands most of its own
-         * to the consumers; only a whole warpgroup can, which is why it has three idle warps. */
-        constexpr bool trade_registers = kThreads == 3 * kWarpgroupThreads;
-        StageRing ring(shared, barriers, may_share(Tile::kType) && job.paired());
+        StageRing ring(shared, control.barriers, job.cluster.blocks);
         if (warp < kWarpgroupWarps) {
-            if constexpr (trade_registers) {
-                asm volatile("setmaxnreg.dec.sync.aligned.u32 24;");
+            if constexpr (kTradesRegisters) {
+                asm volatile("setmaxnreg.dec.sync.aligned.u32 %0;" ::"n"(kProducerRegisters));
             }
-#pragma unroll 1
-            for (unsigned round = 0; round < (warp == 0 ? job.schedule.rounds : 1); round++) {
-                /* The first piece is worked out while the consumers make the barriers. */
-                const Piece piece = piece_of(job, round);
-                if (round == 0) {
-                    await_barriers(job);
-                }
-                if (warp == 0) {
-                    produce(ring, job, piece);
-                }
+            if (warp == 0) {
+                produce(ring, job);
+            } else if (warp == 1) {
+                post_pieces(control.mailbox, job);
+            } else {
+                await_barriers(job);
             }
         } else {
             if (is_elected()) {
-                barriers.template init<kConsumerWarps>(warp - kWarpgroupWarps,
-                                                       kConsumerWarps << job.paired());
+                control.barriers.template init<kConsumerWarps>(warp - kWarpgroupWarps,
+                                                               kConsumerWarps << job.cluster.bits);
             }
             await_barriers(job);
-            if constexpr (trade_registers) {
-                asm volatile("setmaxnreg.inc.sync.aligned.u32 240;");
+            if constexpr (kTradesRegisters) {
+                asm volatile("setmaxnreg.inc.sync.aligned.u32 %0;" ::"n"(kConsumerRegisters));
             }
-            consume(ring, job, warp - kWarpgroupWarps, shared);
+            consume(ring, control.mailbox, job, warp - kWarpgroupWarps, shared);
         }
         /* A block must not leave while its partner may still arrive at its barriers. */
-        if (job.paired()) {
+        if (job.cluster.bits > 0) {
             __syncwarp();
             sync_cluster();
         }
@@ -111,51 +119,51 @@ template <typename Consumer, int Stages> class TmaFeed {
     static __device__ __forceinline__ void await_barriers(const TmaJob &job) {
         __syncwarp();
         asm volatile("barrier.sync 2, %0;" ::"n"(kThreads) : "memory");
-        if (job.paired()) {
+        if (job.cluster.bits > 0) {
             sync_cluster();
         }
     }
 
     static __device__ __forceinline__ Piece piece_of(const TmaJob &job, unsigned round) {
-        Piece piece = job.schedule.piece(blockIdx.x >> job.paired(), round);
-        const Corner corner = job.corner_in_cluster({piece.row, piece.column}, Tile::kM, Tile::kN);
+        Piece piece = job.schedule.piece(blockIdx.x >> job.cluster.bits, round);
+        const Corner corner = job.cluster.own_corner({piece.row, piece.column}, Tile::kM, Tile::kN);
         piece.row = corner.row;
         piece.column = corner.column;
-        piece.number = (piece.number << job.paired()) + (blockIdx.x & job.paired());
+        piece.number = (piece.number << job.cluster.bits) + job.cluster.rank();
         piece.steps = in_all_lanes(piece.steps);
         return piece;
     }
 
-    static __device__ __forceinline__ void produce(StageRing &ring, const TmaJob &job,
-                                                   Piece piece) {
-        constexpr int panels = Tile::kBColumns / kPanelColumns;
-        const bool share_a = job.share == Share::kA, share_b = job.share == Share::kB;
-        const int a_row = share_a ? blockIdx.x % 2 * (Tile::kARows / 2) : 0;
-        const int b_row = share_b ? blockIdx.x % 2 * (Tile::kBRows / 2) : 0;
-        unsigned step = piece.first_step;
-        ring.agree();
+    static __device__ __forceinline__ void post_pieces(Mailbox &mailbox, const TmaJob &job) {
+        if (is_elected()) {
+            mailbox.init(Consumer::kThreads);
+        }
+        await_barriers(job);
+        unsigned count = 0;
 #pragma unroll 1
-        for (int left = piece.steps; left > 0; left--) {
-            const int k = step * Tile::kK;
-            step = step + 1 == job.schedule.steps ? 0 : step + 1;
-            ring.fill([&](char *stage, Barrier &full) {
-                load_box(stage + a_row * Tile::kARowBytes, job.a,
-                         (Tile::kATransposed ? k : piece.row) + a_row,
-                         Tile::kATransposed ? piece.row : k, full, share_a);
-                char *of_b = stage + Tile::kABytes + b_row * Tile::kPanelRowBytes;
-#pragma unroll
-                for (int panel = 0; panel < panels; panel++) {
-                    load_box(of_b + panel * Tile::kPanelBytes, job.b,
-                             (Tile::kBAlongK ? piece.column : k) + b_row,
-                             Tile::kBAlongK ? k : piece.column + panel * kPanelColumns, full,
-                             share_b);
-                }
-            });
+        for (unsigned round = 0; round < job.schedule.rounds; round++) {
+            const Piece piece = piece_of(job, round);
+            if (piece.steps > 0) {
+                mailbox.post(count++, piece);
+            }
+        }
+        mailbox.post(count, {});
+    }
+
+    static __device__ __forceinline__ void produce(StageRing &ring, const TmaJob &job) {
+#pragma unroll 1
+        for (unsigned round = 0; round < job.schedule.rounds; round++) {
+            /* The first piece is worked out while the consumers make the barriers. */
+            const Piece piece = piece_of(job, round);
+            if (round == 0) {
+                await_barriers(job);
+            }
+            load_piece<Tile>(ring, job, piece);
         }
     }
 
-    static __device__ __forceinline__ void consume(StageRing &ring, const TmaJob &job,
-                                                   unsigned warp, char *shared) {
+    static __device__ __forceinline__ void consume(StageRing &ring, Mailbox &mailbox,
+                                                   const TmaJob &job, unsigned warp, char *shared) {
         const bool layered = job.schedule.cut == Cut::kLayers;
         if (warp == 0 && is_elected()) {
             if (job.c_is_mapped) {
@@ -167,14 +175,15 @@ template <typename Consumer, int Stages> class TmaFeed {
         }
         Consumer consumer(warp, shared + kRingBytes);
 #pragma unroll 1
-        for (unsigned round = 0; round < job.schedule.rounds; round++) {
-            Piece piece = piece_of(job, round);
+        for (unsigned count = 0;; count++) {
+            Piece piece = mailbox.take(count);
+            if (piece.steps == 0) {
+                break;
+            }
+            ring.agree();
             piece.row = layered ? piece.number * Tile::kM : piece.row;
             piece.column = layered ? 0 : piece.column;
-            if (piece.steps > 0) {
-                ring.agree();
-                consumer.compute(ring, job, piece);
-            }
+            consumer.compute(ring, job, piece);
         }
         consumer.finish(job);
         if (layered) {

@@ -8,7 +8,7 @@
 
 namespace tuned {
 
-constexpr int kMostBlocks = 256, kMostConsumerWarps = 8;
+constexpr int kMostBlocks = 256, kMostConsumerWarps = 12;
 
 struct Signals {
     /* A warp has the same part of the tile in both pieces, so it waits only for its counterpart. */

@@ -11,21 +11,22 @@ namespace tuned {
 /* With A in rows, one load brings several steps of k, and in each step all of A's values come from
  * the same one of the register file's two banks. A transposed A has no such trouble, which repays
  * the transposition unless n is small. A tile of few rows lays fewer lanes down and more across. */
-template <typename T, int M, int N, int K, int Rows, int Columns, ALayout Layout, int LanesDown = 8>
+template <typename T, int M, int N, int K, int Rows, int Columns, ALayout Layout, int LanesDown = 8,
+          BLayout OfB = BLayout::kRows>
 class FmaMath {
     static constexpr int kLanesDown = LanesDown, kLanesAcross = kWarpThreads / LanesDown;
     static constexpr int kWidth = kChunkBytes / sizeof(T);
     static constexpr bool kTransposed = Layout == ALayout::kTransposed;
     /* The rows, and the steps of k, in a chunk of A. */
     static constexpr int kRun = kTransposed ? kWidth : 1, kDepth = kWidth / kRun;
+    static constexpr int kBDepth = OfB == BLayout::kAlongK ? kWidth : 1;
     /* The steps that are unrolled. A whole stage of 32 would outgrow the instruction cache. */
     static constexpr int kRound = 8;
     static_assert(K % kRound == 0);
     using Chunk = Vector<T, kWidth>;
 
   public:
-    using Tile =
-        TileLayout<sizeof(T) == 8 ? DTYPE_F64 : DTYPE_F32, M, N, K, Layout, BLayout::kRows>;
+    using Tile = TileLayout<sizeof(T) == 8 ? DTYPE_F64 : DTYPE_F32, M, N, K, Layout, OfB>;
     using Place = WarpPlace<Tile, Rows * kLanesDown, Columns * kLanesAcross>;
     static constexpr int kThreads = Place::kThreads;
     static constexpr int kOldestCapability = 61;
@@ -70,11 +71,7 @@ class FmaMath {
                     values.at[e] = sums[i][j + e] + T{0};
                 }
                 visit(row + i / kRun * kRun * kLanesDown + i % kRun, column + j * kLanesAcross,
-                      values);
-#pragma unroll
-                for (int e = 0; e < kWidth; e++) {
-                    sums[i][j + e] = values.at[e];
-                }
+                      untwisted(values));
             }
         }
     }
@@ -98,31 +95,59 @@ class FmaMath {
             /* The swizzle repeats only every eight rows, so each row has an offset of its own. */
 #pragma unroll
             for (int i = 0; i < Rows; i++) {
-                const auto chunk =
-                    load_shared<Chunk>(stage + Tile::a_offset(row + i * kLanesDown, k));
-#pragma unroll
-                for (int e = 0; e < kWidth; e++) {
-                    a[step / kDepth % 2][i * kWidth + e] = chunk.at[e];
-                }
+                load_chunk(a[step / kDepth % 2] + i * kWidth,
+                           stage + Tile::a_offset(row + i * kLanesDown, k));
             }
         } else if (step % kDepth == 0) {
             load_chunks<kLanesDown * Tile::kARowBytes>(a[step / kDepth % 2],
                                                        stage + Tile::a_offset(row, k));
         }
-        load_chunks<kLanesAcross * kChunkBytes>(b[step % 2], stage + Tile::b_offset(0, column) +
-                                                                 k * Tile::kBRowBytes);
+        if constexpr (!Tile::kBAlongK) {
+            load_chunks<kLanesAcross * kChunkBytes>(b[step % 2], stage + Tile::b_offset(0, column) +
+                                                                     k * Tile::kBRowBytes);
+        } else if (step % kWidth == 0) {
+#pragma unroll
+            for (int j = 0; j < Columns; j++) {
+                const unsigned own =
+                    column + j / kWidth * kWidth * kLanesAcross + (j % kWidth ^ twist());
+                load_chunk(b[step / kWidth % 2] + j * kWidth, stage + Tile::b_offset(k, own));
+            }
+        }
     }
 
     template <int StrideBytes, int Count>
     static __device__ __forceinline__ void load_chunks(T (&to)[Count], const char *first) {
 #pragma unroll
         for (int i = 0; i < Count / kWidth; i++) {
-            const auto chunk = load_shared<Chunk>(first + i * StrideBytes);
+            load_chunk(to + i * kWidth, first + i * StrideBytes);
+        }
+    }
+
+    static __device__ __forceinline__ void load_chunk(T *to, const char *from) {
+        const auto chunk = load_shared<Chunk>(from);
+#pragma unroll
+        for (int e = 0; e < kWidth; e++) {
+            to[e] = chunk.at[e];
+        }
+    }
+
+    /* With B along k, columns that are eight apart lie in the same banks. So lanes take their four
+     * neighbouring columns in different orders: a lane's j-th sum is for column j ^ twist. */
+    __device__ __forceinline__ unsigned twist() const {
+        return Tile::kBAlongK ? column / 8 % kWidth : 0;
+    }
+
+    __device__ __forceinline__ Chunk untwisted(Chunk values) const {
+#pragma unroll
+        for (int bit = 1; bit < kWidth; bit *= 2) {
+            const Chunk before = values;
 #pragma unroll
             for (int e = 0; e < kWidth; e++) {
-                to[i * kWidth + e] = chunk.at[e];
+                const T same = before.at[e], other = before.at[e ^ bit];
+                values.at[e] = twist() & bit ? other : same;
             }
         }
+        return values;
     }
 
     /* The register file delivers two operands a cycle, and an FMA takes three. Walking the rows to
@@ -133,14 +158,15 @@ class FmaMath {
             const T of_a = a[step / kDepth % 2][i * kDepth + step % kDepth];
 #pragma unroll
             for (int along = 0; along < Columns; along++) {
-                const int j = i % 2 == 0 ? along : Columns - 1 - along;
-                sums[i][j] = fma(of_a, b[step % 2][j], sums[i][j]);
+                const int j = i % 2 == 1 ? along : Columns - 1 - along;
+                sums[i][j] =
+                    fma(of_a, b[step / kBDepth % 2][j * kBDepth + step % kBDepth], sums[i][j]);
             }
         }
     }
 
     unsigned row, column;
-    T a[2][Rows * kDepth], b[2][Columns];
+    T a[2][Rows * kDepth], b[2][Columns * kBDepth];
     T sums[Rows][Columns] = {};
 };
 

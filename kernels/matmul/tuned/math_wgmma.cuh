@@ -18,8 +18,10 @@ template <Product Kind, int M, int N, int Parked> class WgmmaBase {
   protected:
     static constexpr bool kPlain = Kind == Product::kPlain;
     static constexpr int kSums = (kPlain ? N : M) / 2; /* of one thread */
-    using Output = std::conditional_t<M <= 32, DirectStore<Slice<Kind>, kSums>,
-                                      DeferredStore<Slice<Kind>, kSums, Parked>>;
+    /* With two boxes a warp, three warpgroups would cost the ring a stage. */
+    static constexpr int kBoxes = (kPlain ? M : N) <= 128 ? 2 : 1;
+    using Output = std::conditional_t<M <= 32, DirectStore<Slice<Kind, 2 * kSums>, kSums>,
+                                      DeferredStore<Slice<Kind, 2 * kSums>, kSums, Parked, kBoxes>>;
 
   public:
     static constexpr int kThreads = (kPlain ? M : N) / kWarpLines * kWarpThreads;
@@ -34,17 +36,36 @@ template <Product Kind, int M, int N, int Parked> class WgmmaBase {
     }
 
   protected:
-    /* Queues one stage's wgmmas as a group, for the right operand's lines from `first_line`. */
-    template <typename Tile, int Count>
-    __device__ __forceinline__ void queue_stage(SumOf<Tile::kType> (&sums)[Count],
-                                                const char *stage, bool add,
+    /* Calls take_step(adds, trickle) for each step. A small tile's step takes the tensor cores no
+     * longer than a warp needs for a few dozen instructions. So the loop starts in full, and goes
+     * on bare once nothing of the last tile is left to store. */
+    template <typename TakeStep>
+    __device__ __forceinline__ void for_each_step(const TmaJob &job, int steps,
+                                                  TakeStep take_step) {
+        int step = 0;
+#pragma unroll 1
+        do {
+            take_step(step > 0, [&] { output.trickle(job, step, steps); });
+        } while (++step < steps && output.has_work());
+#pragma unroll 1
+        for (; step < steps; step++) {
+            take_step(true, [] {});
+        }
+    }
+
+    /* Queues a stage's wgmmas as a group, for the right operand's lines from `first_line`. */
+    template <typename Tile, int Count, typename Ring>
+    __device__ __forceinline__ void queue_stage(SumOf<Tile::kType> (&sums)[Count], const Ring &ring,
+                                                unsigned stage, bool add,
                                                 int first_line = 0) const {
         constexpr bool b_across_k = !Tile::kBAlongK;
         /* A warpgroup's 64 lines along k are as large as one panel across it. */
         const int of_left = warp / 4 * 64 * kLineBytes, of_right = first_line * kLineBytes;
-        const uint64_t a = describe_operand(stage + (kPlain ? of_left : of_right));
-        const uint64_t b = describe_operand(stage + Tile::kABytes + (kPlain ? of_right : of_left),
-                                            b_across_k ? Tile::kPanelBytes : 0);
+        const uint64_t a = describe_operand(ring.first_stage() + (kPlain ? of_left : of_right),
+                                            stage * (Tile::kBytes / kChunkBytes));
+        const uint64_t b = describe_operand(
+            ring.first_stage() + Tile::kABytes + (kPlain ? of_right : of_left),
+            stage * (Tile::kBytes / kChunkBytes), b_across_k ? Tile::kPanelBytes : 0);
         wgmma_begin();
 #pragma unroll
         for (int byte = 0; byte < kLineBytes; byte += 2 * kChunkBytes) {
@@ -69,7 +90,6 @@ using WgmmaTile = TileLayout<Type, M, N, kLineBytes / DTYPE_INPUT_BYTES(Type), A
 template <dtype Type, b_layout OfB, Product Kind, int M, int N, int Parked>
 class WgmmaConsumer : public WgmmaBase<Kind, M, N, Parked> {
     using Base = WgmmaBase<Kind, M, N, Parked>;
-    using Base::output;
 
   public:
     using Tile = WgmmaTile<Type, M, N, OfB>;
@@ -79,19 +99,18 @@ class WgmmaConsumer : public WgmmaBase<Kind, M, N, Parked> {
     __device__ __forceinline__ void compute(Ring &ring, const TmaJob &job, Piece piece) {
         SumOf<Type> sums[Base::kSums];
         wgmma_declare(sums);
-#pragma unroll 1
-        for (int step = 0; step < piece.steps; step++) {
+        this->for_each_step(job, piece.steps, [&](bool adds, auto trickle) {
             /* This stage is queued before the last is waited for, so the cores never run dry. */
-            this->template queue_stage<Tile>(sums, ring.acquire(), step > 0);
+            this->template queue_stage<Tile>(sums, ring, ring.acquire_number(), adds);
             wgmma_wait<1>();
-            if (step > 0) {
+            if (adds) {
                 ring.release();
             }
-            output.trickle(job, step, piece.steps);
-        }
+            trickle();
+        });
         wgmma_collect(sums);
         ring.release();
-        output.take(job, piece, sums);
+        this->output.take(job, piece, sums);
     }
 };
 

@@ -40,7 +40,7 @@ class WgmmaE4m3Consumer : public WgmmaBase<Kind, M, N, Parked> {
                                                         int steps) {
         float one[kStripSums], other[kStripSums];
         if (steps % 2 == 1) {
-            this->template queue_stage<Tile>(one, ring.acquire(), false);
+            this->template queue_stage<Tile>(one, ring, ring.acquire_number(), false);
             output.trickle(job, 0, steps);
             wgmma_collect(one);
             ring.release();
@@ -48,8 +48,8 @@ class WgmmaE4m3Consumer : public WgmmaBase<Kind, M, N, Parked> {
         }
 #pragma unroll 1
         for (int step = steps % 2; step < steps; step += 2) {
-            this->template queue_stage<Tile>(one, ring.acquire(), false);
-            this->template queue_stage<Tile>(other, ring.acquire(), false);
+            this->template queue_stage<Tile>(one, ring, ring.acquire_number(), false);
+            this->template queue_stage<Tile>(other, ring, ring.acquire_number(), false);
             output.trickle(job, step + 1, steps);
             wgmma_collect<1>(one);
             ring.release();
@@ -65,13 +65,13 @@ class WgmmaE4m3Consumer : public WgmmaBase<Kind, M, N, Parked> {
     template <typename Ring>
     __device__ __forceinline__ void add_with_one_strip(float *sums, Ring &ring, const TmaJob &job,
                                                        int steps) {
-        const char *stage = ring.acquire();
+        unsigned stage = ring.acquire_number();
 #pragma unroll 1
         for (int step = 0; step < steps; step++) {
 #pragma unroll
             for (int pass = 0; pass < Passes; pass++) {
                 float strip[kStripSums];
-                this->template queue_stage<Tile>(strip, stage, false, pass * 2 * kStripSums);
+                this->template queue_stage<Tile>(strip, ring, stage, false, pass * 2 * kStripSums);
                 if (pass == 0 && step > 0) {
                     ring.release();
                 }
@@ -79,7 +79,7 @@ class WgmmaE4m3Consumer : public WgmmaBase<Kind, M, N, Parked> {
                     output.trickle(job, step, steps);
                 }
                 if (pass == Passes - 1 && step + 1 < steps) {
-                    stage = ring.acquire();
+                    stage = ring.acquire_number();
                 }
                 wgmma_collect(strip);
                 add_strip(sums + pass * kStripSums, strip);

@@ -12,7 +12,6 @@ namespace tuned {
 template <int M, int N, int Parked = 0>
 class WgmmaTf32Consumer : public WgmmaBase<Product::kTransposedInPairs, M, N, Parked> {
     using Base = WgmmaBase<Product::kTransposedInPairs, M, N, Parked>;
-    using Base::output;
     using Base::warp;
 
   public:
@@ -25,21 +24,20 @@ class WgmmaTf32Consumer : public WgmmaBase<Product::kTransposedInPairs, M, N, Pa
     __device__ __forceinline__ void compute(Ring &ring, const TmaJob &job, Piece piece) {
         float sums[M / 2];
         wgmma_declare(sums);
-#pragma unroll 1
-        for (int step = 0; step < piece.steps; step++) {
+        this->for_each_step(job, piece.steps, [&](bool adds, auto trickle) {
             const char *stage = ring.acquire();
-            queue(sums, stage, 0, step > 0);
+            queue(sums, stage, 0, adds);
             wgmma_wait<1>();
-            if (step > 0) {
+            if (adds) {
                 ring.release();
             }
             queue(sums, stage, Tile::kK / 2, true);
-            output.trickle(job, step, piece.steps);
+            trickle();
             wgmma_wait<1>();
-        }
+        });
         wgmma_collect(sums);
         ring.release();
-        output.take(job, piece, sums);
+        this->output.take(job, piece, sums);
     }
 
   private:

@@ -80,7 +80,7 @@ __device__ __forceinline__ void store_clipped(const Matrices &matrices, int64_t 
 /* Writes a math's sums to the tile of C at `corner`. */
 template <typename Math>
 __device__ __forceinline__ void store_sums(Math &math, const Matrices &matrices, Corner corner) {
-    math.for_each_vector([&](int row, int column, auto &values) {
+    math.for_each_vector([&](int row, int column, const auto &values) {
         store_clipped(matrices, corner.row + row, corner.column + column, values);
     });
 }

@@ -17,6 +17,7 @@ template <> const tuned_candidate *tma_candidates<DTYPE_F32>() {
         candidate<Feed<96, 128, 6, 8, 5>>("tma/f32/96x128x32"),
         candidate<Feed<128, 128, 8, 8, 4>>("tma/f32/128x128x32"),
         candidate<Feed<64, 256, 8, 8, 4>>("tma/f32/64x256x32"),
+        candidate<Feed<192, 64, 6, 8, 5>>("tma/f32/192x64x32"),
         candidate<Feed<128, 64, 8, 8, 4>>("tma/f32/128x64x32"),
         candidate<Feed<32, 64, 4, 4, 8>>("tma/f32/32x64x32"),
         candidate<Feed<32, 256, 4, 8, 5>>("tma/f32/32x256x32"),

@@ -8,22 +8,32 @@ namespace {
 constexpr int kThreads = 256;
 constexpr int kBufferAlignment = 256;
 
-/* A thread builds one chunk. */
-template <typename T>
-__global__ void pad_rows(T *__restrict__ target, int64_t target_pitch, const T *__restrict__ source,
-                         int64_t rows, int64_t columns) {
+struct Padding {
+    void *target;
+    const void *source;
+    int64_t rows, columns, target_pitch;
+    unsigned blocks;
+};
+
+/* A thread builds one chunk. One launch serves both operands, as a launch costs more than a small
+ * copy. */
+template <typename T> __global__ void pad_rows(Padding first, Padding second) {
     constexpr int width = kChunkBytes / sizeof(T);
-    const int64_t at = (int64_t{blockIdx.x} * kThreads + threadIdx.x) * width;
-    const int64_t row = at / target_pitch, first = at % target_pitch;
-    if (row >= rows) {
+    const bool is_first = blockIdx.x < first.blocks;
+    const Padding of = is_first ? first : second;
+    const int64_t block = is_first ? blockIdx.x : blockIdx.x - first.blocks;
+    const int64_t at = (block * kThreads + threadIdx.x) * width;
+    const int64_t row = at / of.target_pitch, column = at % of.target_pitch;
+    if (row >= of.rows) {
         return;
     }
+    const T *source = static_cast<const T *>(of.source) + row * of.columns;
     Vector<T, width> chunk;
 #pragma unroll
     for (int i = 0; i < width; i++) {
-        chunk.at[i] = first + i < columns ? source[row * columns + first + i] : 0;
+        chunk.at[i] = column + i < of.columns ? source[column + i] : 0;
     }
-    *reinterpret_cast<Vector<T, width> *>(target + at) = chunk;
+    static_cast<Vector<T, width> *>(of.target)[at / width] = chunk;
 }
 
 constexpr int kSquare = 64;
@@ -77,31 +87,31 @@ struct Operand {
                            : 0;
     }
 
-    template <typename T> void copy_as(char *workspace, cudaStream_t stream) const {
-        T *target = reinterpret_cast<T *>(workspace);
-        const T *source = static_cast<const T *>(data);
+    /* Queues a transposition at once. Returns the padding that is left to do, perhaps of no blocks.
+     */
+    template <typename T> Padding copy_to(char *workspace, cudaStream_t stream) const {
         const int64_t pitch = pitch_bytes() / sizeof(T);
         if (transposed) {
             const unsigned blocks = divide_up(rows, kSquare) * divide_up(columns, kSquare);
-            transpose<<<blocks, kThreads, 0, stream>>>(target, pitch, source, columns, rows);
-        } else {
-            const unsigned blocks = divide_up(rows * pitch_bytes() / kChunkBytes, kThreads);
-            pad_rows<<<blocks, kThreads, 0, stream>>>(target, pitch, source, rows, columns);
+            transpose<<<blocks, kThreads, 0, stream>>>(reinterpret_cast<T *>(workspace), pitch,
+                                                       static_cast<const T *>(data), columns, rows);
         }
-    }
-
-    /* Returns where the aligned rows will be. */
-    const char *align(char *workspace, cudaStream_t stream) const {
-        if (!is_copied()) {
-            return static_cast<const char *>(data);
+        if (transposed || !is_copied()) {
+            return {};
         }
-        element_bytes == 1   ? copy_as<uint8_t>(workspace, stream)
-        : element_bytes == 2 ? copy_as<uint16_t>(workspace, stream)
-        : element_bytes == 4 ? copy_as<uint32_t>(workspace, stream)
-                             : copy_as<uint64_t>(workspace, stream);
-        return workspace;
+        const unsigned blocks = divide_up(rows * pitch_bytes() / kChunkBytes, kThreads);
+        return {workspace, data, rows, columns, pitch, blocks};
     }
 };
+
+template <typename T>
+void copy_both(const Operand &a, const Operand &b, char *workspace, cudaStream_t stream) {
+    const Padding of_a = a.copy_to<T>(workspace, stream);
+    const Padding of_b = b.copy_to<T>(workspace + a.workspace_bytes(), stream);
+    if (of_a.blocks + of_b.blocks > 0) {
+        pad_rows<T><<<of_a.blocks + of_b.blocks, kThreads, 0, stream>>>(of_a, of_b);
+    }
+}
 
 Operand operand_a(const tuned_problem *problem, const TileFacts &tile) {
     const bool turned = tile.a_transposed;
@@ -125,8 +135,13 @@ cudaError_t repack(const tuned_problem *problem, const TileFacts &tile, Matrices
     const auto stream = static_cast<cudaStream_t>(problem->stream);
     const Operand a = operand_a(problem, tile), b = operand_b(problem, tile);
     char *workspace = static_cast<char *>(problem->workspace);
-    matrices->a = a.align(workspace, stream);
-    matrices->b = b.align(workspace + a.workspace_bytes(), stream);
+    a.element_bytes == 1   ? copy_both<uint8_t>(a, b, workspace, stream)
+    : a.element_bytes == 2 ? copy_both<uint16_t>(a, b, workspace, stream)
+    : a.element_bytes == 4 ? copy_both<uint32_t>(a, b, workspace, stream)
+                           : copy_both<uint64_t>(a, b, workspace, stream);
+    matrices->a = a.is_copied() ? workspace : static_cast<const char *>(a.data);
+    matrices->b =
+        b.is_copied() ? workspace + a.workspace_bytes() : static_cast<const char *>(b.data);
     matrices->c = problem->output;
     matrices->m = problem->m;
     matrices->n = problem->n;

@@ -9,7 +9,7 @@
 namespace tuned {
 
 /* Every thread has its own Ring, which remembers how far that thread has come. */
-template <int StageBytes, int Stages> class Ring {
+template <int StageBytes, int Stages, bool MayShare> class Ring {
   public:
     struct Barriers {
         Barrier full[Stages], empty[Stages];
@@ -28,8 +28,8 @@ template <int StageBytes, int Stages> class Ring {
         }
     };
 
-    __device__ Ring(char *stages, Barriers &barriers, bool paired)
-        : stages(stages), barriers(barriers), paired(paired) {}
+    __device__ Ring(char *stages, Barriers &barriers, unsigned cluster_blocks)
+        : stages(stages), barriers(barriers), cluster_blocks(cluster_blocks) {}
 
     /* Producer: the whole warp waits for an empty stage, and has load(stage, barrier) order its
      * bytes. */
@@ -48,25 +48,34 @@ template <int StageBytes, int Stages> class Ring {
         oldest = in_all_lanes(oldest);
     }
 
-    /* Consumer: waits for the next full stage. */
-    __device__ __forceinline__ const char *acquire() {
+    /* Consumer: waits for the next full stage, and returns its number. */
+    __device__ __forceinline__ unsigned acquire_number() {
+        const unsigned number = next;
         barriers.full[next].wait(parity);
-        const char *stage = stages + next * StageBytes;
         advance();
-        return stage;
+        return number;
     }
 
-    /* Consumer: the whole warp lets go of the oldest stage that it holds. */
+    __device__ __forceinline__ const char *acquire() {
+        return stages + acquire_number() * StageBytes;
+    }
+
+    /* Consumer: the whole warp lets go of the oldest stage that it holds. A lane tells each block
+     * of the cluster. */
     __device__ __forceinline__ void release() {
         Barrier &empty = barriers.empty[oldest];
         oldest = oldest + 1 == Stages ? 0 : oldest + 1;
         __syncwarp();
-        if (is_elected()) {
+        if constexpr (MayShare) {
+            const unsigned lane = threadIdx.x % kWarpThreads;
+            empty.arrive_in_block_if(lane < cluster_blocks, lane);
+        } else if (is_elected()) {
             empty.arrive();
-            if (paired) {
-                empty.arrive_in_block(blockIdx.x % 2 ^ 1);
-            }
         }
+    }
+
+    __device__ const char *first_stage() const {
+        return stages;
     }
 
   private:
@@ -79,7 +88,7 @@ template <int StageBytes, int Stages> class Ring {
 
     char *const stages;
     Barriers &barriers;
-    const bool paired; /* with the other block of a cluster */
+    const unsigned cluster_blocks;
     unsigned next = 0, parity = 0, oldest = 0;
 };
 

@@ -34,14 +34,15 @@ struct Piece {
 
 /* Where blocks work in clusters, a cluster counts as one block, and its tiles as one tile. */
 struct Schedule {
-    static constexpr unsigned kMostLayerRounds = 3;
+    static constexpr unsigned kMostLayerRounds = 5;
 
     TileOrder order;
     Cut cut;
     unsigned blocks;
     unsigned whole_rounds, rounds; /* first come the rounds in which no tile is cut */
-    unsigned cut_tiles, parts;
-    unsigned steps; /* of a tile */
+    Divisor cut_tiles;
+    unsigned parts;
+    Divisor steps; /* of a tile */
     /* The steps of a layer, a tail or a stretch. The first `longer` of them have one more. */
     unsigned length, longer;
 
@@ -118,7 +119,7 @@ struct Schedule {
     };
 
     __host__ __device__ Span whole(unsigned tile, unsigned first_step) const {
-        return {tile, first_step, tile < order.count() ? steps : 0};
+        return {tile, first_step, tile < order.count() ? unsigned(steps) : 0};
     }
 
     __host__ __device__ unsigned start_of(unsigned index) const {

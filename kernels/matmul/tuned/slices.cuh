@@ -5,7 +5,7 @@
 #ifndef KERNELS_MATMUL_TUNED_SLICES_CUH
 #define KERNELS_MATMUL_TUNED_SLICES_CUH
 
-#include "kernels/matmul/tuned/tile.cuh"
+#include "kernels/matmul/tuned/tma.cuh"
 
 namespace tuned {
 
@@ -20,14 +20,12 @@ enum class Product {
 
 constexpr int kWarpLines = 16;
 
-constexpr int kSliceSums = 16; /* of one thread */
-constexpr int kSliceBytes = kSliceSums * kWarpThreads * sizeof(float);
-
-/* A slice is four 16 x 8 fragments. kRows and kColumns are its box in C, and kDown says whether the
- * next slice lies below it or to its right. lay_out writes a thread's sums into the swizzled box.
- */
-template <Product Kind> struct Slice {
-    static constexpr int kRows = 32, kColumns = kWarpLines;
+/* A slice is four 16 x 8 fragments, or two where a tile's `Lines` need that. A thread has kSums of
+ * it. kRows and kColumns are its box in C, and kDown says whether the next slice lies below it or
+ * to its right. lay_out writes a thread's sums into the swizzled box. */
+template <Product Kind, int Lines> struct Slice {
+    static constexpr int kSums = Lines % 32 == 0 ? 16 : 8;
+    static constexpr int kRows = 2 * kSums, kColumns = kWarpLines;
     static constexpr bool kDown = true;
 
     static __device__ __forceinline__ int row_of(int sum) {
@@ -44,7 +42,7 @@ template <Product Kind> struct Slice {
         char *left = box + swizzled<row_bytes>(row_of(0), column_of(0) * sizeof(float));
         char *right = box + swizzled<row_bytes>(row_of(0), column_of(2) * sizeof(float));
 #pragma unroll
-        for (int pair = 0; pair < kSliceSums / 2; pair++) {
+        for (int pair = 0; pair < kSums / 2; pair++) {
             const int i = pair / 2 * 4 + pair % 2, down = (pair / 2 * 8 + pair % 2) * row_bytes;
             if constexpr (Kind == Product::kTransposedInPairs) {
                 *reinterpret_cast<float2 *>(left + down) = {sums[i], sums[i + 2]};
@@ -56,17 +54,18 @@ template <Product Kind> struct Slice {
     }
 };
 
-template <> struct Slice<Product::kPlain> {
+template <int Lines> struct Slice<Product::kPlain, Lines> {
+    static constexpr int kSums = 16;
     static constexpr int kRows = kWarpLines, kColumns = 32;
     static constexpr bool kDown = false;
 
     static __device__ __forceinline__ void lay_out(char *box, const float *sums) {
-        const unsigned g = threadIdx.x % kWarpThreads / 4, t = threadIdx.x % 4;
+        const unsigned lane = fresh_lane(), g = lane / 4, t = lane % 4;
         /* Odd rows start half a line along: otherwise they would meet the even rows' banks. */
         const bool odd = g % 2 == 1;
         const int first = swizzled<kLineBytes>(g, t * sizeof(float2) + odd * kLineBytes / 2);
 #pragma unroll
-        for (int i = 0; i < kSliceSums; i += 2) {
+        for (int i = 0; i < kSums; i += 2) {
             const int offset = (first ^ (i / 4 * 32)) + i / 2 % 2 * 8 * kLineBytes;
             *reinterpret_cast<float2 *>(box + offset) = {odd ? sums[i ^ 8] : sums[i],
                                                          odd ? sums[(i ^ 8) + 1] : sums[i + 1]};

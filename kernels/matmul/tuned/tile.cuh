@@ -9,12 +9,13 @@
  *   multiply(stage, advance)            adds the product of one stage. Once it has read the whole
  *                                       stage it calls advance() for the next, and returns that
  *   for_each_vector(visit)              calls visit(row, column, values) for the thread's sums,
- *                                       with their place in the tile. Under TMA it may change them
+ *                                       with their place in the tile
  */
 #ifndef KERNELS_MATMUL_TUNED_TILE_CUH
 #define KERNELS_MATMUL_TUNED_TILE_CUH
 
 #include "kernels/device/mbarrier.cuh"
+#include "kernels/matmul/tuned/divisor.cuh"
 #include "kernels/matmul/tuned/matrices.cuh"
 
 namespace tuned {
@@ -54,6 +55,7 @@ template <dtype Type, int M, int N, int K, ALayout OfA, BLayout OfB> struct Tile
     static constexpr int kBytes = kABytes + kBRows * kBRowBytes;
     static constexpr bool kBSwizzled = OfB != BLayout::kRows;
     static constexpr int kPanelRowBytes = OfB == BLayout::kPanels ? kLineBytes : kBRowBytes;
+    static constexpr int kPanelColumns = kPanelRowBytes / kElementBytes;
     static constexpr int kPanelBytes = kBRows * kPanelRowBytes;
 
     static constexpr TileFacts facts() {
@@ -102,13 +104,15 @@ template <typename Tile, int WarpM, int WarpN> struct WarpPlace {
  * columns of B they then share through L2: down a band of rows, then one column onward. Every
  * second band runs backward, and so starts on the columns that L2 still holds. */
 struct TileOrder {
-    unsigned rows, columns; /* of a tile */
-    unsigned down, across;  /* in tiles */
-    unsigned band_tiles;    /* the height of a band */
+    unsigned rows, columns;      /* of a tile */
+    unsigned down, across;       /* in tiles */
+    Divisor band_tiles;          /* of a whole band */
+    Divisor height, last_height; /* of a whole band and of the rest, in tiles */
 
     static TileOrder of(int64_t m, int64_t n, unsigned rows, unsigned columns) {
-        return {rows, columns, unsigned(divide_up(m, rows)), unsigned(divide_up(n, columns)),
-                2048 / rows};
+        const unsigned down = divide_up(m, rows), across = divide_up(n, columns);
+        const unsigned height = min(2048 / rows, down);
+        return {rows, columns, down, across, height * across, height, down % height};
     }
 
     __host__ __device__ unsigned count() const {
@@ -116,12 +120,12 @@ struct TileOrder {
     }
 
     __host__ __device__ __forceinline__ Corner corner(unsigned index) const {
-        const unsigned band = down <= band_tiles ? 0 : index / across / band_tiles;
-        const unsigned first_row = band * band_tiles;
-        const unsigned height = min(band_tiles, down - first_row);
-        const unsigned within = index - first_row * across;
-        const unsigned column = band % 2 == 0 ? within / height : across - 1 - within / height;
-        return {int64_t{first_row + within % height} * rows, int64_t{column} * columns};
+        const unsigned band = index / band_tiles, within = index % band_tiles;
+        const unsigned first_row = band * height;
+        const Divisor own_height = first_row + height <= down ? height : last_height;
+        const unsigned along = within / own_height;
+        const unsigned column = band % 2 == 0 ? along : across - 1 - along;
+        return {int64_t{first_row + within % own_height} * rows, int64_t{column} * columns};
     }
 };
 

@@ -14,23 +14,34 @@
 // clang-format off
 /* Enough for every kind of shape. */
 #define TUNED_WGMMA_MAIN_ROWS(...) \
-    TUNED_WGMMA_ROW(__VA_ARGS__, kPlain, 128, 256, 5), \
+    TUNED_WGMMA_ROW(__VA_ARGS__, kPlain, 128, 256, 6), \
     TUNED_WGMMA_ROW(__VA_ARGS__, kPlain, 128, 128, 4), \
-    TUNED_WGMMA_ROW(__VA_ARGS__, kTransposed, 64, 128, 0), \
-    TUNED_WGMMA_ROW(__VA_ARGS__, kTransposed, 32, 64, 0)
+    TUNED_WGMMA_ROW(__VA_ARGS__, kPlain, 128, 64, 0), \
+    TUNED_WGMMA_ROW(__VA_ARGS__, kPlain, 64, 64, 0), \
+    TUNED_WGMMA_ROW(__VA_ARGS__, kTransposed, 224, 128, 6), \
+    TUNED_WGMMA_ROW(__VA_ARGS__, kTransposed, 192, 128, 6), \
+    TUNED_WGMMA_ROW(__VA_ARGS__, kTransposed, 160, 192, 3), \
+    TUNED_WGMMA_ROW(__VA_ARGS__, kTransposed, 160, 64, 0), \
+    TUNED_WGMMA_ROW(__VA_ARGS__, kTransposed, 96, 192, 3), \
+    TUNED_WGMMA_ROW(__VA_ARGS__, kTransposed, 96, 128, 0), \
+    TUNED_WGMMA_ROW(__VA_ARGS__, kTransposed, 96, 64, 0), \
+    TUNED_WGMMA_ROW(__VA_ARGS__, kTransposed, 80, 128, 0), \
+    TUNED_WGMMA_ROW(__VA_ARGS__, kTransposed, 32, 128, 0), \
+    TUNED_WGMMA_ROW(__VA_ARGS__, kTransposed, 16, 64, 0)
 
 /* What a type's usual layout has besides. */
 #define TUNED_WGMMA_FURTHER_ROWS(...) \
+    TUNED_WGMMA_ROW(__VA_ARGS__, kPlain, 192, 192, 2), \
     TUNED_WGMMA_ROW(__VA_ARGS__, kPlain, 128, 192, 6), \
-    TUNED_WGMMA_ROW(__VA_ARGS__, kPlain, 128, 64, 0), \
-    TUNED_WGMMA_ROW(__VA_ARGS__, kPlain, 64, 64, 0), \
-    TUNED_WGMMA_ROW(__VA_ARGS__, kTransposed, 192, 128, 6), \
+    TUNED_WGMMA_ROW(__VA_ARGS__, kPlain, 64, 192, 0), \
+    TUNED_WGMMA_ROW(__VA_ARGS__, kPlain, 64, 128, 0), \
+    TUNED_WGMMA_ROW(__VA_ARGS__, kTransposed, 256, 128, 5), \
+    TUNED_WGMMA_ROW(__VA_ARGS__, kTransposed, 240, 128, 10), \
+    TUNED_WGMMA_ROW(__VA_ARGS__, kTransposed, 176, 128, 11), \
     TUNED_WGMMA_ROW(__VA_ARGS__, kTransposed, 160, 128, 5), \
-    TUNED_WGMMA_ROW(__VA_ARGS__, kTransposed, 160, 64, 0), \
-    TUNED_WGMMA_ROW(__VA_ARGS__, kTransposed, 96, 128, 0), \
-    TUNED_WGMMA_ROW(__VA_ARGS__, kTransposed, 96, 64, 0), \
-    TUNED_WGMMA_ROW(__VA_ARGS__, kTransposed, 32, 128, 0), \
-    TUNED_WGMMA_ROW(__VA_ARGS__, kTransposed, 16, 64, 0)
+    TUNED_WGMMA_ROW(__VA_ARGS__, kTransposed, 144, 192, 7), \
+    TUNED_WGMMA_ROW(__VA_ARGS__, kTransposed, 80, 192, 5), \
+    TUNED_WGMMA_ROW(__VA_ARGS__, kTransposed, 80, 64, 0)
 // clang-format on
 
 #endif

@@ -17,6 +17,15 @@ __device__ __forceinline__ unsigned in_all_lanes(unsigned value) {
     return __shfl_sync(~0U, value, 0);
 }
 
+/* Read anew at each use. The compiler would otherwise work out what follows from it once, and keep
+ * all of that in registers that the sums need. */
+__device__ __forceinline__ unsigned fresh_lane() {
+    unsigned lane;
+    asm volatile("mov.u32 %0, %%laneid;" : "=r"(lane));
+    __builtin_assume(lane < kWarpThreads);
+    return lane;
+}
+
 /* True in one lane of the warp, and always the same. The compiler knows that only one gets through,
  * and can then give TMA its operands in the uniform registers with no loop over the lanes. */
 __device__ __forceinline__ bool is_elected() {
@@ -36,11 +45,12 @@ __device__ __forceinline__ void prefetch_tensor_map(const CUtensorMap &map) {
     asm volatile("prefetch.tensormap [%0];" ::"l"(&map) : "memory");
 }
 
-/* Loads the box at (row, column) into this block, or into both of a cluster with one read of L2.
- * Each gets it at the same offset, and counts the bytes on its own twin of the barrier. */
+/* Loads the box at (row, column). Under `Multicast` it goes to each block of the cluster that has a
+ * bit in `blocks`, at the same offset, and each counts the bytes on its own twin of the barrier. */
+template <bool Multicast>
 __device__ __forceinline__ void load_box(char *target, const CUtensorMap &map, int row, int column,
-                                         Barrier &barrier, bool for_both) {
-    if (!for_both) {
+                                         Barrier &barrier, unsigned blocks) {
+    if constexpr (!Multicast) {
         asm volatile("cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes"
                      " [%0], [%1, {%2, %3}], [%4];" ::"r"(shared_address(target)),
                      "l"(&map), "r"(column), "r"(row), "r"(shared_address(&barrier))
@@ -49,7 +59,7 @@ __device__ __forceinline__ void load_box(char *target, const CUtensorMap &map, i
         asm volatile(
             "cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes"
             ".multicast::cluster [%0], [%1, {%2, %3}], [%4], %5;" ::"r"(shared_address(target)),
-            "l"(&map), "r"(column), "r"(row), "r"(shared_address(&barrier)), "h"(uint16_t{0b11})
+            "l"(&map), "r"(column), "r"(row), "r"(shared_address(&barrier)), "h"(uint16_t(blocks))
             : "memory");
     }
 }
@@ -58,6 +68,17 @@ __device__ __forceinline__ void store_box(const CUtensorMap &map, int row, int c
                                           const char *source) {
     asm volatile("cp.async.bulk.tensor.2d.global.shared::cta.bulk_group [%0, {%1, %2}], [%3];\n"
                  "cp.async.bulk.commit_group;" ::"l"(&map),
+                 "r"(column), "r"(row), "r"(shared_address(source))
+                 : "memory");
+}
+
+/* L2 evicts the box's lines before others. */
+__device__ __forceinline__ void stream_box(const CUtensorMap &map, int row, int column,
+                                           const char *source) {
+    asm volatile("{\n.reg .b64 policy;\ncreatepolicy.fractional.L2::evict_first.b64 policy;\n"
+                 "cp.async.bulk.tensor.2d.global.shared::cta.bulk_group.L2::cache_hint"
+                 " [%0, {%1, %2}], [%3], policy;\n"
+                 "cp.async.bulk.commit_group;\n}" ::"l"(&map),
                  "r"(column), "r"(row), "r"(shared_address(source))
                  : "memory");
 }

@@ -1,10 +1,11 @@
 #include "kernels/matmul/tuned/tma_host.cuh"
 
-#include "kernels/matmul/tuned/candidate.cuh"
+#include "kernels/matmul/tuned/tma_cost.cuh"
 
 #include <cudaTypedefs.h>
 
 #include <algorithm>
+#include <iterator>
 
 namespace tuned {
 
@@ -12,42 +13,48 @@ __device__ Signals matmul_signals;
 
 namespace {
 
+__global__ void whole_multiprocessor() {}
+
+/* A cluster cannot span two of the card's groups of multiprocessors. Their sizes are even, but
+ * differ from card to card, so clusters of four leave a few multiprocessors idle. */
+unsigned count_clusters_of_four(size_t shared_bytes) {
+    cudaLaunchAttribute attribute = {cudaLaunchAttributeClusterDimension};
+    attribute.val.clusterDim = {4, 1, 1};
+    const cudaLaunchConfig_t config = {4, 1, shared_bytes, nullptr, &attribute, 1};
+    int count = 0;
+    cudaFuncSetAttribute(whole_multiprocessor, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                         shared_bytes);
+    cudaOccupancyMaxActiveClusters(&count, whole_multiprocessor, &config);
+    return count;
+}
+
+unsigned most_clusters(Cluster cluster, const tuned_problem *problem) {
+    const unsigned most = std::min(problem->sm_count, kMostBlocks) / cluster.blocks;
+    if (cluster.blocks < 4) {
+        return most;
+    }
+    static const unsigned of_four = count_clusters_of_four(problem->max_shared_bytes);
+    return std::min(most, of_four);
+}
+
 /* One of TmaHost::kPlans, worked out for a problem. */
 struct Plan {
+    static constexpr int kShapes = std::size(TmaHost::kClusters);
     const TileFacts &tile;
-    const Share share;
+    const Cluster cluster;
     const Cut cut;
-    const unsigned cluster_blocks;
 
     Plan(const TmaFacts &facts, const tuned_problem *problem)
-        : tile(facts.tile), share(Share(problem->plan % 3)), cut(Cut(problem->plan / 3)),
-          cluster_blocks(share == Share::kNothing ? 1 : 2) {}
-
-    /* Arithmetic and loads overlap, but never fully. L2 gives a block some 40 bytes a cycle. */
-    double step_cycles() const {
-        const double arithmetic = tile.m * tile.n * tile.k / products_per_cycle(tile.type);
-        const double lines =
-            tile.m / (share == Share::kA ? 2.0 : 1) + tile.n / (share == Share::kB ? 2.0 : 1);
-        const double loads = lines * tile.k * DTYPE_INPUT_BYTES(tile.type) / 40;
-        if (tile.type == DTYPE_F32) {
-            /* Every load from shared memory displaces an FMA, and more so with A in rows. */
-            return std::max(arithmetic * (tile.a_transposed ? 1 : 1.04) + 0.6 * loads, 2 * loads);
-        }
-        return std::max(arithmetic, loads) + 0.3 * std::min(arithmetic, loads);
-    }
-
-    /* Of starting a piece and storing its sums. */
-    double piece_cycles() const {
-        return 500 + tile.m * tile.n * DTYPE_OUTPUT_BYTES(tile.type) / 32.0;
-    }
+        : tile(facts.tile), cluster(TmaHost::kClusters[problem->plan % kShapes]),
+          cut(Cut(problem->plan / kShapes)) {}
 
     Schedule schedule(const tuned_problem *problem) const {
-        const TileOrder order =
-            TileOrder::of(problem->m, problem->n, share == Share::kB ? 2 * tile.m : tile.m,
-                          share == Share::kA ? 2 * tile.n : tile.n);
+        const TileOrder order = TileOrder::of(problem->m, problem->n, tile.m * cluster.down(),
+                                              tile.n * cluster.across());
         const unsigned steps = divide_up(problem->k, tile.k);
-        const unsigned blocks = std::min(problem->sm_count, kMostBlocks) / cluster_blocks;
-        const unsigned overhead_steps = 1 + piece_cycles() / step_cycles();
+        const unsigned blocks = most_clusters(cluster, problem);
+        const unsigned overhead_steps =
+            1 + piece_cycles(tile) / step_cycles(tile, cluster, problem);
         switch (cut) {
         case Cut::kLayers:
             return Schedule::layers(order, steps, blocks, overhead_steps);
@@ -65,7 +72,7 @@ struct Plan {
         if (schedule.cut != Cut::kLayers) {
             return {};
         }
-        return {workspace, schedule.cut_tiles * cluster_blocks, schedule.parts};
+        return {workspace, schedule.cut_tiles * cluster.blocks, schedule.parts};
     }
 };
 
@@ -112,14 +119,16 @@ cudaError_t encode(const Tensor &tensor, const Box &box, CUtensorMap *map) {
     return result == CUDA_SUCCESS ? cudaSuccess : cudaErrorInvalidValue;
 }
 
-Box halved_if(bool shared, Box box) {
-    box.rows /= shared ? 2 : 1;
+Box share_of(Box box, unsigned blocks) {
+    box.rows /= blocks;
     return box;
 }
 
 bool has_whole_chunks(int64_t columns, dtype type) {
     return columns * DTYPE_OUTPUT_BYTES(type) % kChunkBytes == 0;
 }
+
+constexpr int64_t kHugeBytes = 128 << 20;
 
 cudaError_t describe(const TmaFacts &facts, TmaJob *job) {
     const TileFacts &tile = facts.tile;
@@ -133,12 +142,13 @@ cudaError_t describe(const TmaFacts &facts, TmaJob *job) {
     if (tile.of_b == B_LAYOUT_NK) {
         std::swap(b.rows, b.columns);
     }
-    cudaError_t status = encode(a, halved_if(job->share == Share::kA, facts.a), &job->a);
+    cudaError_t status = encode(a, share_of(facts.a, job->cluster.across()), &job->a);
     if (status == cudaSuccess) {
-        status = encode(b, halved_if(job->share == Share::kB, facts.b), &job->b);
+        status = encode(b, share_of(facts.b, job->cluster.down()), &job->b);
     }
     /* TMA can store only to rows of whole chunks. For any other C, a warp empties its own boxes. */
     job->c_is_mapped = facts.c.rows > 0 && has_whole_chunks(target.n, tile.type);
+    job->c_is_huge = target.m * target.n * sum_bytes > kHugeBytes;
     if (status == cudaSuccess && job->c_is_mapped) {
         status = encode(
             {target.c, target.m, target.n, target.n * sum_bytes, sum_bytes, tile.type == DTYPE_I8},
@@ -149,8 +159,9 @@ cudaError_t describe(const TmaFacts &facts, TmaJob *job) {
 
 /* Blocks that wait for each other must all be resident, or else the launch must fail. A cooperative
  * launch sees to that, but ncu cannot profile one that has clusters; so for those this asks. */
-cudaError_t launch_blocks(const tuned_main_kernel &kernel, TmaJob &job, unsigned cluster_blocks,
+cudaError_t launch_blocks(const tuned_main_kernel &kernel, TmaJob &job,
                           const tuned_problem *problem) {
+    const unsigned cluster_blocks = job.cluster.blocks;
     const bool blocks_wait = job.schedule.cut != Cut::kNone;
     cudaLaunchAttribute attribute = {};
     if (cluster_blocks > 1) {
@@ -184,17 +195,15 @@ bool TmaHost::supports(const TmaFacts &facts, const tuned_problem *problem) {
     /* TMA's coordinates are 32-bit, and the last tile overhangs. Longer sides go to cp.async. */
     constexpr int64_t longest = INT32_MAX - 1024;
     const Plan plan(facts, problem);
-    if (problem->compute_capability != 90 || problem->sm_count < int(plan.cluster_blocks) ||
+    if (problem->compute_capability != 90 || most_clusters(plan.cluster, problem) == 0 ||
         std::max({problem->m, problem->n, problem->k}) > longest) {
         return false;
     }
-    /* Sharing needs a neighbour, and halves that hold whole swizzle patterns. */
-    const bool can_share =
-        may_share(facts.tile.type) &&
-        (plan.share == Share::kA
-             ? problem->n > facts.tile.n && facts.a.rows % 16 == 0 && facts.tile.m >= 64
-             : problem->m > facts.tile.m && facts.b.rows % 16 == 0);
-    if (plan.share != Share::kNothing && !can_share) {
+    /* Sharing needs neighbours. A share may start on any line, as TMA swizzles by the address. */
+    const int across = plan.cluster.across(), down = plan.cluster.down();
+    const bool can_share = may_share(facts.tile.type) && problem->n > (across - 1) * facts.tile.n &&
+                           problem->m > (down - 1) * facts.tile.m;
+    if (plan.cluster.blocks > 1 && !can_share) {
         return false;
     }
     /* TMA adds only to rows of whole chunks. */
@@ -211,18 +220,9 @@ size_t TmaHost::workspace_bytes(const TmaFacts &facts, const tuned_problem *prob
     return layers.m * layers.n * DTYPE_OUTPUT_BYTES(facts.tile.type);
 }
 
-/* Block 0 has as much work as any. */
 double TmaHost::estimate_cycles(const TmaFacts &facts, const tuned_problem *problem) {
     const Plan plan(facts, problem);
-    const Schedule schedule = plan.schedule(problem);
-    double cycles = schedule.cut == Cut::kLayers ? 2500 + schedule.rounds * plan.piece_cycles()
-                    : schedule.cut == Cut::kNone ? 0
-                                                 : 1000;
-    for (unsigned round = 0; round < schedule.rounds; round++) {
-        const int steps = schedule.piece(0, round).steps;
-        cycles += steps > 0 ? steps * plan.step_cycles() + plan.piece_cycles() : 0;
-    }
-    return cycles;
+    return launch_cycles(facts.tile, plan.cluster, plan.schedule(problem), problem);
 }
 
 cudaError_t TmaHost::launch(const TmaFacts &facts, const tuned_problem *problem,
@@ -230,7 +230,7 @@ cudaError_t TmaHost::launch(const TmaFacts &facts, const tuned_problem *problem,
     const Plan plan(facts, problem);
     TmaJob job = {};
     job.schedule = plan.schedule(problem);
-    job.share = plan.share;
+    job.cluster = plan.cluster;
     job.matrices = matrices;
     job.layers = plan.layers(job.schedule, workspace);
     job.target = job.schedule.cut == Cut::kLayers ? job.layers.as_matrix(facts.tile.m, facts.tile.n)
@@ -245,8 +245,7 @@ cudaError_t TmaHost::launch(const TmaFacts &facts, const tuned_problem *problem,
         status = describe(facts, &job);
     }
 
-    return status == cudaSuccess ? launch_blocks(facts.kernel, job, plan.cluster_blocks, problem)
-                                 : status;
+    return status == cudaSuccess ? launch_blocks(facts.kernel, job, problem) : status;
 }
 
 } // namespace tuned

@@ -8,13 +8,15 @@
 
 namespace tuned {
 
-/* Describes an operand made of swizzled lines. Sizes and addresses count chunks. `panel_bytes`
- * matters only for an operand whose lines run across k, and which is more than a line wide. */
-__device__ __forceinline__ uint64_t describe_operand(const char *start, int panel_bytes = 0) {
+/* Describes an operand made of swizzled lines. Sizes and addresses count chunks. It begins
+ * `chunks_on` after `start`, so that a loop need work out the rest only once. `panel_bytes` matters
+ * only for an operand whose lines run across k, and which is more than a line wide. */
+__device__ __forceinline__ uint64_t describe_operand(const char *start, unsigned chunks_on = 0,
+                                                     int panel_bytes = 0) {
     constexpr uint64_t eight_lines = 8 * kLineBytes / kChunkBytes;
     constexpr uint64_t swizzle_128_bytes = 1;
     const uint32_t address = shared_address(start) / kChunkBytes & 0x3FFF;
-    return (address | panel_bytes / kChunkBytes << 16) | eight_lines << 32 |
+    return ((address | panel_bytes / kChunkBytes << 16) + chunks_on) | eight_lines << 32 |
            swizzle_128_bytes << 62;
 }
 
@@ -62,55 +64,61 @@ __device__ __forceinline__ void wgmma_collect(Sum (&sums)[Count]) {
 
 /* PTX wants every register spelt out. `r` is the constraint of a sum. */
 // clang-format off
-#define TUNED_NAMES_8 \
-    "%0, %1, %2, %3, %4, %5, %6, %7"
-#define TUNED_NAMES_16 TUNED_NAMES_8 \
-    ", %8, %9, %10, %11, %12, %13, %14, %15"
-#define TUNED_NAMES_32 TUNED_NAMES_16 \
-    ", %16, %17, %18, %19, %20, %21, %22, %23, %24, %25, %26, %27, %28, %29, %30, %31"
-#define TUNED_NAMES_48 TUNED_NAMES_32 \
-    ", %32, %33, %34, %35, %36, %37, %38, %39, %40, %41, %42, %43, %44, %45, %46, %47"
-#define TUNED_NAMES_64 TUNED_NAMES_48 \
-    ", %48, %49, %50, %51, %52, %53, %54, %55, %56, %57, %58, %59, %60, %61, %62, %63"
-#define TUNED_NAMES_80 TUNED_NAMES_64 \
-    ", %64, %65, %66, %67, %68, %69, %70, %71, %72, %73, %74, %75, %76, %77, %78, %79"
-#define TUNED_NAMES_96 TUNED_NAMES_80 \
-    ", %80, %81, %82, %83, %84, %85, %86, %87, %88, %89, %90, %91, %92, %93, %94, %95"
-#define TUNED_NAMES_128 TUNED_NAMES_96 \
-    ", %96, %97, %98, %99, %100, %101, %102, %103, %104, %105, %106, %107" \
-    ", %108, %109, %110, %111, %112, %113, %114, %115, %116, %117, %118, %119" \
-    ", %120, %121, %122, %123, %124, %125, %126, %127"
+#define TUNED_NAMES_8 "%0, %1, %2, %3, %4, %5, %6, %7"
+#define TUNED_NAMES_16 TUNED_NAMES_8 ", %8, %9, %10, %11, %12, %13, %14, %15"
+#define TUNED_NAMES_24 TUNED_NAMES_16 ", %16, %17, %18, %19, %20, %21, %22, %23"
+#define TUNED_NAMES_32 TUNED_NAMES_24 ", %24, %25, %26, %27, %28, %29, %30, %31"
+#define TUNED_NAMES_40 TUNED_NAMES_32 ", %32, %33, %34, %35, %36, %37, %38, %39"
+#define TUNED_NAMES_48 TUNED_NAMES_40 ", %40, %41, %42, %43, %44, %45, %46, %47"
+#define TUNED_NAMES_56 TUNED_NAMES_48 ", %48, %49, %50, %51, %52, %53, %54, %55"
+#define TUNED_NAMES_64 TUNED_NAMES_56 ", %56, %57, %58, %59, %60, %61, %62, %63"
+#define TUNED_NAMES_72 TUNED_NAMES_64 ", %64, %65, %66, %67, %68, %69, %70, %71"
+#define TUNED_NAMES_80 TUNED_NAMES_72 ", %72, %73, %74, %75, %76, %77, %78, %79"
+#define TUNED_NAMES_88 TUNED_NAMES_80 ", %80, %81, %82, %83, %84, %85, %86, %87"
+#define TUNED_NAMES_96 TUNED_NAMES_88 ", %88, %89, %90, %91, %92, %93, %94, %95"
+#define TUNED_NAMES_104 TUNED_NAMES_96 ", %96, %97, %98, %99, %100, %101, %102, %103"
+#define TUNED_NAMES_112 TUNED_NAMES_104 ", %104, %105, %106, %107, %108, %109, %110, %111"
+#define TUNED_NAMES_120 TUNED_NAMES_112 ", %112, %113, %114, %115, %116, %117, %118, %119"
+#define TUNED_NAMES_128 TUNED_NAMES_120 ", %120, %121, %122, %123, %124, %125, %126, %127"
 #define TUNED_SUMS_4(r, i) r(sums[i]), r(sums[i + 1]), r(sums[i + 2]), r(sums[i + 3])
 #define TUNED_SUMS_8(r, i) TUNED_SUMS_4(r, i), TUNED_SUMS_4(r, i + 4)
 #define TUNED_SUMS_16(r, i) TUNED_SUMS_8(r, i), TUNED_SUMS_8(r, i + 8)
-#define TUNED_SUMS_32(r, i) TUNED_SUMS_16(r, i), TUNED_SUMS_16(r, i + 16)
-#define TUNED_SUMS_48(r, i) TUNED_SUMS_32(r, i), TUNED_SUMS_16(r, i + 32)
-#define TUNED_SUMS_64(r, i) TUNED_SUMS_32(r, i), TUNED_SUMS_32(r, i + 32)
-#define TUNED_SUMS_80(r, i) TUNED_SUMS_64(r, i), TUNED_SUMS_16(r, i + 64)
-#define TUNED_SUMS_96(r, i) TUNED_SUMS_64(r, i), TUNED_SUMS_32(r, i + 64)
-#define TUNED_SUMS_128(r, i) TUNED_SUMS_64(r, i), TUNED_SUMS_64(r, i + 64)
+#define TUNED_SUMS_24(r, i) TUNED_SUMS_16(r, i), TUNED_SUMS_8(r, i + 16)
+#define TUNED_SUMS_32(r, i) TUNED_SUMS_24(r, i), TUNED_SUMS_8(r, i + 24)
+#define TUNED_SUMS_40(r, i) TUNED_SUMS_32(r, i), TUNED_SUMS_8(r, i + 32)
+#define TUNED_SUMS_48(r, i) TUNED_SUMS_40(r, i), TUNED_SUMS_8(r, i + 40)
+#define TUNED_SUMS_56(r, i) TUNED_SUMS_48(r, i), TUNED_SUMS_8(r, i + 48)
+#define TUNED_SUMS_64(r, i) TUNED_SUMS_56(r, i), TUNED_SUMS_8(r, i + 56)
+#define TUNED_SUMS_72(r, i) TUNED_SUMS_64(r, i), TUNED_SUMS_8(r, i + 64)
+#define TUNED_SUMS_80(r, i) TUNED_SUMS_72(r, i), TUNED_SUMS_8(r, i + 72)
+#define TUNED_SUMS_88(r, i) TUNED_SUMS_80(r, i), TUNED_SUMS_8(r, i + 80)
+#define TUNED_SUMS_96(r, i) TUNED_SUMS_88(r, i), TUNED_SUMS_8(r, i + 88)
+#define TUNED_SUMS_104(r, i) TUNED_SUMS_96(r, i), TUNED_SUMS_8(r, i + 96)
+#define TUNED_SUMS_112(r, i) TUNED_SUMS_104(r, i), TUNED_SUMS_8(r, i + 104)
+#define TUNED_SUMS_120(r, i) TUNED_SUMS_112(r, i), TUNED_SUMS_8(r, i + 112)
+#define TUNED_SUMS_128(r, i) TUNED_SUMS_120(r, i), TUNED_SUMS_8(r, i + 120)
+
+#define TUNED_WIDTH(form, count, ...) if constexpr (Count == count) { form(count, __VA_ARGS__); }
 
 /* Calls form(count of sums, width, the names of the six operands that follow the sums, ...). */
 #define TUNED_FOR_WIDTH(form, ...) \
-    if constexpr (Count == 8) { \
-        form(8, "16", "%8", "%9", "%10", "%11", "%12", "%13", __VA_ARGS__); \
-    } else if constexpr (Count == 16) { \
-        form(16, "32", "%16", "%17", "%18", "%19", "%20", "%21", __VA_ARGS__); \
-    } else if constexpr (Count == 32) { \
-        form(32, "64", "%32", "%33", "%34", "%35", "%36", "%37", __VA_ARGS__); \
-    } else if constexpr (Count == 48) { \
-        form(48, "96", "%48", "%49", "%50", "%51", "%52", "%53", __VA_ARGS__); \
-    } else if constexpr (Count == 64) { \
-        form(64, "128", "%64", "%65", "%66", "%67", "%68", "%69", __VA_ARGS__); \
-    } else if constexpr (Count == 80) { \
-        form(80, "160", "%80", "%81", "%82", "%83", "%84", "%85", __VA_ARGS__); \
-    } else if constexpr (Count == 96) { \
-        form(96, "192", "%96", "%97", "%98", "%99", "%100", "%101", __VA_ARGS__); \
-    } else if constexpr (Count == 128) { \
-        form(128, "256", "%128", "%129", "%130", "%131", "%132", "%133", __VA_ARGS__); \
-    } else { \
-        static_assert(Count == 0, "no instruction of this width is spelt out"); \
-    }
+    static_assert(Count % 8 == 0 && Count <= 128, "no instruction of this width is spelt out"); \
+    TUNED_WIDTH(form, 8, "16", "%8", "%9", "%10", "%11", "%12", "%13", __VA_ARGS__) \
+    TUNED_WIDTH(form, 16, "32", "%16", "%17", "%18", "%19", "%20", "%21", __VA_ARGS__) \
+    TUNED_WIDTH(form, 24, "48", "%24", "%25", "%26", "%27", "%28", "%29", __VA_ARGS__) \
+    TUNED_WIDTH(form, 32, "64", "%32", "%33", "%34", "%35", "%36", "%37", __VA_ARGS__) \
+    TUNED_WIDTH(form, 40, "80", "%40", "%41", "%42", "%43", "%44", "%45", __VA_ARGS__) \
+    TUNED_WIDTH(form, 48, "96", "%48", "%49", "%50", "%51", "%52", "%53", __VA_ARGS__) \
+    TUNED_WIDTH(form, 56, "112", "%56", "%57", "%58", "%59", "%60", "%61", __VA_ARGS__) \
+    TUNED_WIDTH(form, 64, "128", "%64", "%65", "%66", "%67", "%68", "%69", __VA_ARGS__) \
+    TUNED_WIDTH(form, 72, "144", "%72", "%73", "%74", "%75", "%76", "%77", __VA_ARGS__) \
+    TUNED_WIDTH(form, 80, "160", "%80", "%81", "%82", "%83", "%84", "%85", __VA_ARGS__) \
+    TUNED_WIDTH(form, 88, "176", "%88", "%89", "%90", "%91", "%92", "%93", __VA_ARGS__) \
+    TUNED_WIDTH(form, 96, "192", "%96", "%97", "%98", "%99", "%100", "%101", __VA_ARGS__) \
+    TUNED_WIDTH(form, 104, "208", "%104", "%105", "%106", "%107", "%108", "%109", __VA_ARGS__) \
+    TUNED_WIDTH(form, 112, "224", "%112", "%113", "%114", "%115", "%116", "%117", __VA_ARGS__) \
+    TUNED_WIDTH(form, 120, "240", "%120", "%121", "%122", "%123", "%124", "%125", __VA_ARGS__) \
+    TUNED_WIDTH(form, 128, "256", "%128", "%129", "%130", "%131", "%132", "%133", __VA_ARGS__)
 
 /* `flag` names the first of the inputs, which says whether to add to the sums or replace them. */
 #define TUNED_WGMMA(count, width, r, depth_and_types, flag, operands, modifiers, ...) \
