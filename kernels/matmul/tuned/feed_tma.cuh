@@ -90,11 +90,12 @@ template <typename Consumer, int Stages> class TmaFeed {
             if constexpr (kTradesRegisters) {
                 asm volatile("setmaxnreg.dec.sync.aligned.u32 %0;" ::"n"(kProducerRegisters));
             }
-            if (warp == 0) {
-                produce(ring, job);
-            } else if (warp == 1) {
-                post_pieces(control.mailbox, job);
+            if (warp < 2) {
+                produce(ring, control.mailbox, job, warp == 0);
             } else {
+                if (warp == 2 && is_elected()) {
+                    control.mailbox.init(Consumer::kThreads);
+                }
                 await_barriers(job);
             }
         } else {
@@ -108,7 +109,7 @@ template <typename Consumer, int Stages> class TmaFeed {
             }
             consume(ring, control.mailbox, job, warp - kWarpgroupWarps, shared);
         }
-        /* A block must not leave while its partner may still arrive at its barriers. */
+        /* A block must not leave while another of its cluster may still arrive at its barriers. */
         if (job.cluster.bits > 0) {
             __syncwarp();
             sync_cluster();
@@ -134,31 +135,25 @@ template <typename Consumer, int Stages> class TmaFeed {
         return piece;
     }
 
-    static __device__ __forceinline__ void post_pieces(Mailbox &mailbox, const TmaJob &job) {
-        if (is_elected()) {
-            mailbox.init(Consumer::kThreads);
-        }
-        await_barriers(job);
-        unsigned count = 0;
+    /* Two warps go through the block's pieces. One loads them, and the other posts them. */
+    static __device__ __forceinline__ void produce(StageRing &ring, Mailbox &mailbox,
+                                                   const TmaJob &job, bool loads) {
+        unsigned posted = 0;
 #pragma unroll 1
         for (unsigned round = 0; round < job.schedule.rounds; round++) {
-            const Piece piece = piece_of(job, round);
-            if (piece.steps > 0) {
-                mailbox.post(count++, piece);
-            }
-        }
-        mailbox.post(count, {});
-    }
-
-    static __device__ __forceinline__ void produce(StageRing &ring, const TmaJob &job) {
-#pragma unroll 1
-        for (unsigned round = 0; round < job.schedule.rounds; round++) {
-            /* The first piece is worked out while the consumers make the barriers. */
+            /* The first piece is worked out while the other warps make the barriers. */
             const Piece piece = piece_of(job, round);
             if (round == 0) {
                 await_barriers(job);
             }
-            load_piece<Tile>(ring, job, piece);
+            if (loads) {
+                load_piece<Tile>(ring, job, piece);
+            } else if (piece.steps > 0) {
+                mailbox.post(posted++, piece);
+            }
+        }
+        if (!loads) {
+            mailbox.post(posted, {});
         }
     }
 

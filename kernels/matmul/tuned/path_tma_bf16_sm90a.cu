@@ -3,8 +3,7 @@
 
 template <> const tuned_candidate *tuned::tma_candidates<DTYPE_BF16>() {
     static constexpr tuned_candidate table[] = {
-        TUNED_WGMMA_MAIN_ROWS(DTYPE_BF16, "bf16", "64", B_LAYOUT_KN),
-        TUNED_WGMMA_FURTHER_ROWS(DTYPE_BF16, "bf16", "64", B_LAYOUT_KN),
+        TUNED_WGMMA_ALL_ROWS(DTYPE_BF16, "bf16", "64", B_LAYOUT_KN),
         {},
     };
     return table;

@@ -3,8 +3,7 @@
 
 template <> const tuned_candidate *tuned::tma_candidates<DTYPE_I8>() {
     static constexpr tuned_candidate table[] = {
-        TUNED_WGMMA_MAIN_ROWS(DTYPE_I8, "i8", "128", B_LAYOUT_NK),
-        TUNED_WGMMA_FURTHER_ROWS(DTYPE_I8, "i8", "128", B_LAYOUT_NK),
+        TUNED_WGMMA_MORE_ROWS(DTYPE_I8, "i8", "128", B_LAYOUT_NK),
         {},
     };
     return table;

@@ -13,24 +13,29 @@
 
 // clang-format off
 /* Enough for every kind of shape. */
-#define TUNED_WGMMA_MAIN_ROWS(...) \
+#define TUNED_WGMMA_FEW_ROWS(...) \
     TUNED_WGMMA_ROW(__VA_ARGS__, kPlain, 128, 256, 6), \
     TUNED_WGMMA_ROW(__VA_ARGS__, kPlain, 128, 128, 4), \
     TUNED_WGMMA_ROW(__VA_ARGS__, kPlain, 128, 64, 0), \
+    TUNED_WGMMA_ROW(__VA_ARGS__, kTransposed, 96, 128, 0), \
+    TUNED_WGMMA_ROW(__VA_ARGS__, kTransposed, 32, 128, 0), \
+    TUNED_WGMMA_ROW(__VA_ARGS__, kTransposed, 16, 64, 0)
+
+/* With these too, few shapes are covered badly. */
+#define TUNED_WGMMA_MORE_ROWS(...) \
+    TUNED_WGMMA_FEW_ROWS(__VA_ARGS__), \
     TUNED_WGMMA_ROW(__VA_ARGS__, kPlain, 64, 64, 0), \
     TUNED_WGMMA_ROW(__VA_ARGS__, kTransposed, 224, 128, 6), \
     TUNED_WGMMA_ROW(__VA_ARGS__, kTransposed, 192, 128, 6), \
     TUNED_WGMMA_ROW(__VA_ARGS__, kTransposed, 160, 192, 3), \
     TUNED_WGMMA_ROW(__VA_ARGS__, kTransposed, 160, 64, 0), \
     TUNED_WGMMA_ROW(__VA_ARGS__, kTransposed, 96, 192, 3), \
-    TUNED_WGMMA_ROW(__VA_ARGS__, kTransposed, 96, 128, 0), \
     TUNED_WGMMA_ROW(__VA_ARGS__, kTransposed, 96, 64, 0), \
-    TUNED_WGMMA_ROW(__VA_ARGS__, kTransposed, 80, 128, 0), \
-    TUNED_WGMMA_ROW(__VA_ARGS__, kTransposed, 32, 128, 0), \
-    TUNED_WGMMA_ROW(__VA_ARGS__, kTransposed, 16, 64, 0)
+    TUNED_WGMMA_ROW(__VA_ARGS__, kTransposed, 80, 128, 0)
 
-/* What a type's usual layout has besides. */
-#define TUNED_WGMMA_FURTHER_ROWS(...) \
+/* Each row costs time to compile, so only the most used types and layouts have these as well. */
+#define TUNED_WGMMA_ALL_ROWS(...) \
+    TUNED_WGMMA_MORE_ROWS(__VA_ARGS__), \
     TUNED_WGMMA_ROW(__VA_ARGS__, kPlain, 192, 192, 2), \
     TUNED_WGMMA_ROW(__VA_ARGS__, kPlain, 128, 192, 6), \
     TUNED_WGMMA_ROW(__VA_ARGS__, kPlain, 64, 192, 0), \
@@ -39,7 +44,6 @@
     TUNED_WGMMA_ROW(__VA_ARGS__, kTransposed, 240, 128, 10), \
     TUNED_WGMMA_ROW(__VA_ARGS__, kTransposed, 176, 128, 11), \
     TUNED_WGMMA_ROW(__VA_ARGS__, kTransposed, 160, 128, 5), \
-    TUNED_WGMMA_ROW(__VA_ARGS__, kTransposed, 144, 192, 7), \
     TUNED_WGMMA_ROW(__VA_ARGS__, kTransposed, 80, 192, 5), \
     TUNED_WGMMA_ROW(__VA_ARGS__, kTransposed, 80, 64, 0)
 // clang-format on

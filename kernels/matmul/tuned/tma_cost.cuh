@@ -20,7 +20,7 @@ inline double sums_bytes(const TileFacts &tile) {
     return tile.m * tile.n * DTYPE_OUTPUT_BYTES(tile.type);
 }
 
-/* Unless rows start on lines of L2, most rows of a box touch two. A repacked operand's do. */
+/* If rows do not start on lines of L2, most rows of a box touch two. Repacked rows always do. */
 inline double lines_per_row(int64_t row_bytes) {
     return row_bytes % kChunkBytes == 0 && row_bytes % kLineBytes != 0 ? 1.85 : 1;
 }
@@ -43,7 +43,7 @@ inline double step_cycles(const TileFacts &tile, Cluster cluster, const tuned_pr
                        tile.n / cluster.down() * lines_per_row(b_row * bytes));
     const double cycles = std::cbrt(std::pow(arithmetic, 3) + std::pow(stage_bytes / 65, 3) +
                                     std::pow(served_bytes / 95, 3));
-    /* Three warpgroups read more from shared memory than two, which costs power and so clock. */
+    /* Large tiles of three warpgroups are slower than that, above all at the power limit. */
     return tile.m >= 160 && tile.n == 192 ? 1.07 * cycles : cycles;
 }
 
