@@ -187,5 +187,6 @@ int main(int count, char **arguments) {
     wrong += try_matmuls(problem, 131, 259, 2503, 18); /* a few layers */
     wrong += try_matmuls(problem, 5, 59, 40003, 999);  /* many layers */
     wrong += try_matmuls(problem, 1400, 72, 2104, 4);  /* tails; parked sums trickle out */
+    wrong += try_matmuls(problem, 600, 776, 1096, 12); /* clusters of four, with every cut */
     return wrong > 0;
 }

@@ -9,6 +9,8 @@
  *       each piece of 128 x 256 tiles: block, row, column, first step, steps, role, number
  *   tuned-plans blocks M N STEPS MULTIPROCESSORS
  *       the same for the older feeds, under their plan "/split"
+ *   tuned-plans divide DIVISOR NUMBER...
+ *       each quotient and remainder, as the kernels work them out
  */
 #include "kernels/matmul/tuned/block_per_tile.cuh"
 #include "kernels/matmul/tuned/schedule.cuh"
@@ -75,6 +77,12 @@ static void print_blocks(char **numbers) {
 int main(int count, char **arguments) {
     if (count == 2 && strcmp(arguments[1], "toolkit") == 0) {
         printf("%d\n", CUDART_VERSION);
+    } else if (count > 3 && strcmp(arguments[1], "divide") == 0) {
+        const tuned::Divisor divisor = atoi(arguments[2]);
+        for (int i = 3; i < count; i++) {
+            const unsigned number = atoi(arguments[i]);
+            printf("%u %u\n", number / divisor, number % divisor);
+        }
     } else if (count == 9 && strcmp(arguments[1], "table") == 0) {
         print_table(arguments + 2);
     } else if (count == 6 && strcmp(arguments[1], "blocks") == 0) {

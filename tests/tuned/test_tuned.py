@@ -83,7 +83,24 @@ def test_the_search_has_room_for_every_candidate():
     for shape in [(1000, 1500, 4096), (2000, 2000, 9000), (400, 400, 99999)]:
         for dtype in DTYPES:
             rows = candidates(90, dtype, shape, "nk")
-            assert 10 < sum(name.startswith("tma/") for name, *_ in rows) <= room
+            # Only a card can offer clusters of four, which at most double the plans.
+            assert 10 < 2 * sum(name.startswith("tma/") for name, *_ in rows) <= room
+
+
+@pytest.mark.parametrize("dtype", DTYPES[:5])
+def test_few_rows_never_start_with_a_transposition(dtype):
+    rows = candidates(90, dtype, (2, 8192, 8192), "nk")
+    newest = [row for row in rows if row[0].startswith("tma/")]
+    assert "/nk" in min(newest, key=lambda row: float(row[3]))[0]
+
+
+@pytest.mark.parametrize("divisor", [1, 2, 3, 7, 132, 641, 2**16 + 1, 2**30, 2**30 + 1, 2**31 - 1])
+def test_a_reciprocal_divides_exactly(divisor):
+    most = 2**31 - 1
+    last = most // divisor * divisor
+    numbers = [0, divisor - 1, divisor, last - 1, last, most]
+    found = [tuple(map(int, row)) for row in plans("divide", divisor, *numbers)]
+    assert found == [divmod(number, divisor) for number in numbers]
 
 
 @pytest.mark.parametrize("capability", [61, 75, 80, 90])

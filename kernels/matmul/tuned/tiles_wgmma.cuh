@@ -11,10 +11,13 @@
     candidate<DeepFeed<WgmmaConsumer<type, layout, Product::kind, m, n, parked>>>( \
         "tma/" name "/" #m "x" #n "x" depth)
 
+/* The ptxas of CUDA 12 needs more registers for the loop along k. */
+#define TUNED_MOST_PARKED (__CUDACC_VER_MAJOR__ < 13 ? 5 : 6)
+
 // clang-format off
 /* Enough for every kind of shape. */
 #define TUNED_WGMMA_FEW_ROWS(...) \
-    TUNED_WGMMA_ROW(__VA_ARGS__, kPlain, 128, 256, 6), \
+    TUNED_WGMMA_ROW(__VA_ARGS__, kPlain, 128, 256, TUNED_MOST_PARKED), \
     TUNED_WGMMA_ROW(__VA_ARGS__, kPlain, 128, 128, 4), \
     TUNED_WGMMA_ROW(__VA_ARGS__, kPlain, 128, 64, 0), \
     TUNED_WGMMA_ROW(__VA_ARGS__, kTransposed, 96, 128, 0), \
