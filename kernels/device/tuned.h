@@ -19,10 +19,11 @@ extern "C" {
 /* Oldest first. The `path` parameter of matmul.tuned names one; `auto` takes the newest that
  * supports the problem. */
 enum tuned_path {
-    TUNED_PATH_SIMT,  /* "simt": register-blocked and double-buffered, from sm_61 */
-    TUNED_PATH_MMA,   /* "mma": mma.sync, from sm_75 */
-    TUNED_PATH_ASYNC, /* "async": cp.async feeding FMA or mma.sync, from sm_80 */
-    TUNED_PATH_TMA,   /* "tma": TMA, with wgmma where the type has it, on sm_90 */
+    TUNED_PATH_AUTO = -1, /* a candidate of this kind joins whichever path `auto` takes */
+    TUNED_PATH_SIMT,      /* "simt": register-blocked and double-buffered, from sm_61 */
+    TUNED_PATH_MMA,       /* "mma": mma.sync, from sm_75 */
+    TUNED_PATH_ASYNC,     /* "async": cp.async feeding FMA or mma.sync, from sm_80 */
+    TUNED_PATH_TMA,       /* "tma": TMA, with wgmma where the type has it, on sm_90 */
 };
 
 /* Pointers are device addresses, aligned to 256 bytes. Matrices are row-major without padding. */

@@ -114,8 +114,9 @@ bool device_tuned_routines(const struct target *target, const struct kernel_case
         path = candidate->supports(&problem) && candidate->path > path ? candidate->path : path;
     }
     for (size_t i = 0; (candidate = candidate_at(i)); i++) {
+        bool is_wanted = is_copy || candidate->path == path || candidate->path == asked;
         for (problem.plan = 0; tuned_plan_name(candidate, problem.plan); problem.plan++) {
-            if ((is_copy || candidate->path == path) && candidate->supports(&problem) &&
+            if (is_wanted && candidate->supports(&problem) &&
                 !add_candidate(candidate, &problem, routines, error)) {
                 return false;
             }

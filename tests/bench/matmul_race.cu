@@ -238,7 +238,8 @@ static std::vector<Routine> tuned_routines(tuned_problem problem, const std::str
         for (problem.plan = 0; const char *plan = tuned_plan_name(candidate, problem.plan);
              problem.plan++) {
             const std::string name = candidate->name + std::string(plan);
-            if (name.rfind(path, 0) == 0 && candidate->supports(&problem)) {
+            const bool joins = path == "tma" && candidate->path == TUNED_PATH_AUTO;
+            if ((joins || name.rfind(path, 0) == 0) && candidate->supports(&problem)) {
                 REQUIRE(candidate->workspace_bytes(&problem) > kBufferBytes);
                 routines.push_back({name, [=] { return candidate->launch(&problem); },
                                     candidate->estimate_cycles(&problem)});

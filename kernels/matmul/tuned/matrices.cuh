@@ -1,4 +1,5 @@
-/* The operands as every kernel here sees them: each row of A and B starts on a 16-byte chunk. */
+/* The operands as the kernels see them: but for thin.cu, each row of A and B starts on a 16-byte
+ * chunk. */
 #ifndef KERNELS_MATMUL_TUNED_MATRICES_CUH
 #define KERNELS_MATMUL_TUNED_MATRICES_CUH
 
@@ -41,6 +42,7 @@ struct TileFacts {
     int m, n, k;
     bool a_transposed;
     b_layout of_b;
+    bool takes_any_rows; /* so that nothing is padded */
 };
 
 /* Room for each operand that the kernel wants transposed, or whose rows are not whole chunks. */

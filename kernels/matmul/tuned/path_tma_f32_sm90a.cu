@@ -23,6 +23,8 @@ template <> const tuned_candidate *tma_candidates<DTYPE_F32>() {
         candidate<Feed<32, 256, 4, 8, 5>>("tma/f32/32x256x32"),
         candidate<Feed<16, 256, 4, 4, 6, 4>>("tma/f32/16x256x32"),
         candidate<Feed<8, 128, 2, 4, 12, 4>>("tma/f32/8x128x32"),
+        candidate<Feed<256, 32, 4, 8, 5>>("tma/f32/256x32x32"),
+        candidate<Feed<128, 8, 2, 4, 12, 16>>("tma/f32/128x8x32"),
         {},
     };
     return table;

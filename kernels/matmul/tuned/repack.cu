@@ -36,30 +36,50 @@ template <typename T> __global__ void pad_rows(Padding first, Padding second) {
     static_cast<Vector<T, width> *>(of.target)[at / width] = chunk;
 }
 
-constexpr int kSquare = 64;
+template <typename T> constexpr int kSquare = sizeof(T) == 1 ? 128 : 64;
 
 /* A block turns one square through shared memory, so that it both reads and writes along rows. The
- * spare word puts the elements of a column into different banks. */
+ * spare word puts the elements of a column into different banks. A thread moves at least a word at
+ * a time, or the copy would be bound by its instructions. */
 template <typename T>
 __global__ void transpose(T *__restrict__ target, int64_t target_pitch,
                           const T *__restrict__ source, int64_t rows, int64_t columns) {
-    __shared__ T square[kSquare][kSquare + divide_up(4, sizeof(T))];
-    const unsigned squares_across = divide_up(columns, kSquare);
-    const int64_t top = int64_t{blockIdx.x / squares_across} * kSquare;
-    const int64_t left = int64_t{blockIdx.x % squares_across} * kSquare;
-    const unsigned x = threadIdx.x % kSquare;
+    constexpr int side = kSquare<T>, width = divide_up(4, sizeof(T));
+    constexpr int row_threads = side / width, turn_rows = kThreads / row_threads;
+    using Word = Vector<T, width>;
+    __shared__ Word square[side][row_threads + 1];
+    const unsigned squares_across = divide_up(columns, side);
+    const int64_t top = int64_t{blockIdx.x / squares_across} * side;
+    const int64_t left = int64_t{blockIdx.x % squares_across} * side;
+    const unsigned x = threadIdx.x % row_threads * width;
 #pragma unroll
-    for (int i = 0; i < kSquare; i += kThreads / kSquare) {
-        const unsigned y = threadIdx.x / kSquare + i;
-        const bool inside = top + y < rows && left + x < columns;
-        square[y][x] = inside ? source[(top + y) * columns + left + x] : 0;
+    for (int i = 0; i < side; i += turn_rows) {
+        const unsigned y = threadIdx.x / row_threads + i;
+        const T *from = source + (top + y) * columns + left + x;
+        Word word = {};
+        if (columns % width == 0) {
+            if (top + y < rows && left + x < columns) {
+                word = *reinterpret_cast<const Word *>(from);
+            }
+        } else {
+#pragma unroll
+            for (int e = 0; e < width; e++) {
+                word.at[e] = top + y < rows && left + x + e < columns ? from[e] : 0;
+            }
+        }
+        square[y][x / width] = word;
     }
     __syncthreads();
 #pragma unroll
-    for (int i = 0; i < kSquare; i += kThreads / kSquare) {
-        const unsigned y = threadIdx.x / kSquare + i;
+    for (int i = 0; i < side; i += turn_rows) {
+        const unsigned y = threadIdx.x / row_threads + i;
+        Word word;
+#pragma unroll
+        for (int e = 0; e < width; e++) {
+            word.at[e] = square[x + e][y / width].at[y % width];
+        }
         if (left + y < columns && top + x < target_pitch) {
-            target[(left + y) * target_pitch + top + x] = square[x][y];
+            *reinterpret_cast<Word *>(target + (left + y) * target_pitch + top + x) = word;
         }
     }
 }
@@ -69,17 +89,17 @@ struct Operand {
     const void *data;
     int64_t rows, columns;
     int element_bytes;
-    bool transposed;
+    bool transposed, needs_chunks;
 
     bool is_copied() const {
-        return transposed || columns * element_bytes % kChunkBytes != 0;
+        return transposed || (needs_chunks && columns * element_bytes % kChunkBytes != 0);
     }
 
     /* A copy's long rows start on lines of L2, so that no load of a line touches two. */
     int64_t pitch_bytes() const {
         const int64_t bytes = columns * element_bytes;
-        const int unit = is_copied() && bytes > 4 * kLineBytes ? kLineBytes : kChunkBytes;
-        return divide_up(bytes, unit) * unit;
+        const int unit = bytes > 4 * kLineBytes ? kLineBytes : kChunkBytes;
+        return is_copied() ? divide_up(bytes, unit) * unit : bytes;
     }
 
     size_t workspace_bytes() const {
@@ -92,7 +112,7 @@ struct Operand {
     template <typename T> Padding copy_to(char *workspace, cudaStream_t stream) const {
         const int64_t pitch = pitch_bytes() / sizeof(T);
         if (transposed) {
-            const unsigned blocks = divide_up(rows, kSquare) * divide_up(columns, kSquare);
+            const unsigned blocks = divide_up(rows, kSquare<T>) * divide_up(columns, kSquare<T>);
             transpose<<<blocks, kThreads, 0, stream>>>(reinterpret_cast<T *>(workspace), pitch,
                                                        static_cast<const T *>(data), columns, rows);
         }
@@ -115,14 +135,22 @@ void copy_both(const Operand &a, const Operand &b, char *workspace, cudaStream_t
 
 Operand operand_a(const tuned_problem *problem, const TileFacts &tile) {
     const bool turned = tile.a_transposed;
-    return {problem->a, turned ? problem->k : problem->m, turned ? problem->m : problem->k,
-            DTYPE_INPUT_BYTES(tile.type), turned};
+    return {problem->a,
+            turned ? problem->k : problem->m,
+            turned ? problem->m : problem->k,
+            DTYPE_INPUT_BYTES(tile.type),
+            turned,
+            !tile.takes_any_rows};
 }
 
 Operand operand_b(const tuned_problem *problem, const TileFacts &tile) {
     const bool along_k = tile.of_b == B_LAYOUT_NK;
-    return {problem->b, along_k ? problem->n : problem->k, along_k ? problem->k : problem->n,
-            DTYPE_INPUT_BYTES(tile.type), tile.of_b != problem->b_layout};
+    return {problem->b,
+            along_k ? problem->n : problem->k,
+            along_k ? problem->k : problem->n,
+            DTYPE_INPUT_BYTES(tile.type),
+            tile.of_b != problem->b_layout,
+            !tile.takes_any_rows};
 }
 
 } // namespace

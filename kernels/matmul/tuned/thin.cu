@@ -1,0 +1,162 @@
+/* Few rows, with a B whose rows are not whole chunks. Reading B takes nearly all of the time of
+ * such a product, and padding it first would triple that. So this reads B as it lies, element by
+ * element and straight into registers, and multiplies on the ordinary cores whatever the type. */
+#include "kernels/matmul/tuned/block_per_tile.cuh"
+
+#include <cuda_bf16.h>
+#include <cuda_fp16.h>
+
+namespace tuned {
+namespace {
+
+constexpr int kWarps = 8, kThreads = kWarps * kWarpThreads;
+constexpr int kLaneColumns = 4, kColumns = kLaneColumns * kWarpThreads;
+
+/* Every warp has sums for the whole tile, and takes every eighth run of 32 along k. */
+template <typename Element, typename Sum, int Rows> class ThinMath {
+  public:
+    struct Tile {
+        static constexpr int kM = Rows, kN = kColumns;
+    };
+
+    struct Shared {
+        Vector<Sum, Rows> of_a[kWarps][kWarpThreads];
+        Sum tile[Rows][kColumns];
+    };
+
+    __device__ explicit ThinMath(Shared &shared) : shared(shared) {}
+
+    /* `depth` is what is left of the block's part of k, which may be less than a run. */
+    __device__ __forceinline__ void add_run(const Matrices &of, Corner corner, int64_t k,
+                                            int64_t depth) {
+        const Element *a = reinterpret_cast<const Element *>(of.a) + corner.row * of.k + k + lane;
+        const Element *b =
+            reinterpret_cast<const Element *>(of.b) + k * of.n + corner.column + lane;
+        const int steps = min(depth, int64_t{kWarpThreads});
+        const int columns = min(of.n - corner.column, int64_t{kColumns}) - lane;
+        const int rows = lane < steps ? of.m - corner.row : 0;
+        Vector<Sum, Rows> column_of_a;
+#pragma unroll
+        for (int i = 0; i < Rows; i++, a += of.k) {
+            column_of_a.at[i] = i < rows ? Sum(*a) : 0;
+        }
+        __syncwarp();
+        shared.of_a[warp][lane] = column_of_a;
+        __syncwarp();
+#pragma unroll 1
+        for (int first = 0; first < steps; first += kBatch) {
+            Element of_b[kBatch][kLaneColumns];
+#pragma unroll
+            for (int step = 0; step < kBatch; step++, b += of.n) {
+#pragma unroll
+                for (int j = 0; j < kLaneColumns; j++) {
+                    const bool inside = first + step < steps && j * kWarpThreads < columns;
+                    of_b[step][j] = inside ? b[j * kWarpThreads] : Element{};
+                }
+            }
+#pragma unroll
+            for (int step = 0; step < kBatch; step++) {
+                add_outer_product(shared.of_a[warp][first + step], of_b[step]);
+            }
+        }
+    }
+
+    /* The warps add their sums to the tile one after the other, so that the order is fixed. */
+    template <typename Visit> __device__ __forceinline__ void for_each_vector(Visit visit) {
+#pragma unroll 1
+        for (int turn = 0; turn < kWarps; turn++) {
+            if (turn == warp) {
+#pragma unroll
+                for (int i = 0; i < Rows * kLaneColumns; i++) {
+                    Sum &sum =
+                        shared.tile[i / kLaneColumns][i % kLaneColumns * kWarpThreads + lane];
+                    sum = sums[i / kLaneColumns][i % kLaneColumns] + (turn > 0 ? sum : 0);
+                }
+            }
+            __syncthreads();
+        }
+        for (int i = threadIdx.x; i < Rows * kColumns; i += kThreads) {
+            const int row = i / kColumns, column = i % kColumns;
+            visit(row, column, Vector<Sum, 1>{shared.tile[row][column]});
+        }
+    }
+
+  private:
+    /* The rows of B that a warp has in flight: 4 KiB, or 2 where the sums take many registers. */
+    static constexpr int kBatch =
+        (Rows * sizeof(Sum) < 64 ? 4096 : 2048) / (kColumns * sizeof(Element));
+
+    __device__ __forceinline__ void add_outer_product(Vector<Sum, Rows> of_a,
+                                                      const Element (&of_b)[kLaneColumns]) {
+#pragma unroll
+        for (int i = 0; i < Rows; i++) {
+#pragma unroll
+            for (int j = 0; j < kLaneColumns; j++) {
+                sums[i][j] = fma(of_a.at[i], Sum(of_b[j]), sums[i][j]);
+            }
+        }
+    }
+
+    Shared &shared;
+    const int warp = threadIdx.x / kWarpThreads, lane = threadIdx.x % kWarpThreads;
+    Sum sums[Rows][kLaneColumns] = {};
+};
+
+template <typename Math>
+__global__ void __launch_bounds__(kThreads, 2)
+    matmul_thin(const Matrices matrices, const BlockPlan plan) {
+    __shared__ typename Math::Shared shared;
+    const BlockWork work = plan.work(blockIdx.x, matrices.k);
+    Math math(shared);
+    for (int64_t done = threadIdx.x / kWarpThreads * kWarpThreads; done < work.depth;
+         done += kThreads) {
+        math.add_run(matrices, work.corner, work.first_k + done, work.depth - done);
+    }
+    plan.store(math, matrices, work.corner);
+}
+
+struct ThinHost : BlockHost {
+    /* With more rows of tiles than these, the padding pays. */
+    static bool supports(const BlockFacts &facts, const tuned_problem *problem) {
+        return problem->b_layout == B_LAYOUT_KN && problem->m <= 16 * facts.tile.m &&
+               problem->n * DTYPE_INPUT_BYTES(problem->dtype) % kChunkBytes != 0 &&
+               BlockHost::supports(facts, problem);
+    }
+};
+
+template <dtype Type, typename Element, int Rows> struct Thin {
+    using Host = ThinHost;
+    static constexpr tuned_path kPath = TUNED_PATH_AUTO;
+
+    struct Tile {
+        static constexpr TileFacts facts() {
+            return {Type, Rows, kColumns, kThreads, false, B_LAYOUT_KN, true};
+        }
+    };
+
+    static BlockFacts facts() {
+        const auto kernel = matmul_thin<ThinMath<Element, SumOf<Type>, Rows>>;
+        return {{reinterpret_cast<const void *>(kernel), kThreads, 0}, Tile::facts(), 61};
+    }
+};
+
+} // namespace
+
+const tuned_candidate *thin_candidates() {
+    static constexpr tuned_candidate table[] = {
+        candidate<Thin<DTYPE_F32, float, 2>>("thin/f32/2x128x256"),
+        candidate<Thin<DTYPE_F32, float, 16>>("thin/f32/16x128x256"),
+        candidate<Thin<DTYPE_TF32, float, 2>>("thin/tf32/2x128x256"),
+        candidate<Thin<DTYPE_TF32, float, 16>>("thin/tf32/16x128x256"),
+        candidate<Thin<DTYPE_F64, double, 2>>("thin/f64/2x128x256"),
+        candidate<Thin<DTYPE_F64, double, 8>>("thin/f64/8x128x256"),
+        candidate<Thin<DTYPE_F16, __half, 2>>("thin/f16/2x128x256"),
+        candidate<Thin<DTYPE_F16, __half, 8>>("thin/f16/8x128x256"),
+        candidate<Thin<DTYPE_BF16, __nv_bfloat16, 2>>("thin/bf16/2x128x256"),
+        candidate<Thin<DTYPE_BF16, __nv_bfloat16, 8>>("thin/bf16/8x128x256"),
+        {},
+    };
+    return table;
+}
+
+} // namespace tuned
