@@ -29,7 +29,7 @@ def candidates(capability, dtype, shape=(4096, 4096, 4096), b_layout=None):
 
 
 def paths(rows):
-    return sorted({name.split("/")[0] for name, *_ in rows} - {"thin"}, key=PATHS.index)
+    return sorted({name.split("/")[0] for name, *_ in rows} - {"unpadded"}, key=PATHS.index)
 
 
 def has_fp8_mma():
@@ -99,8 +99,10 @@ def test_few_rows_never_start_with_a_transposition(dtype):
 def test_few_rows_start_without_padding_an_odd_b(capability, dtype):
     rows = candidates(capability, dtype, (1, 50257, 769))
     name, _, workspace, _ = min(rows, key=lambda row: float(row[3]))
-    assert (name.partition("/")[0], int(workspace) < 2**20) == ("thin", True)
-    assert not any("thin" in name for name, *_ in candidates(capability, dtype, (1, 50256, 769)))
+    assert (name.partition("/")[0], int(workspace) < 2**20) == ("unpadded", True)
+    assert not any(
+        "unpadded" in name for name, *_ in candidates(capability, dtype, (1, 50256, 769))
+    )
 
 
 @pytest.mark.parametrize("divisor", [1, 2, 3, 7, 132, 641, 2**16 + 1, 2**30, 2**30 + 1, 2**31 - 1])

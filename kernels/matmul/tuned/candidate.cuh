@@ -6,7 +6,7 @@
 
 namespace tuned {
 
-/* Each path_*.cu, and thin.cu, supplies one table, which ends with a row that has no name. */
+/* Each file of kernels supplies one table, which ends with a row that has no name. */
 const tuned_candidate *simt_candidates();
 const tuned_candidate *mma_sm75_candidates();
 const tuned_candidate *mma_sm80_candidates();
@@ -15,6 +15,7 @@ const tuned_candidate *async_sm89_candidates();
 template <dtype Type> const tuned_candidate *tma_candidates();
 const tuned_candidate *tma_nk_candidates();
 const tuned_candidate *thin_candidates();
+const tuned_candidate *unpadded_candidates();
 
 /* The multiply-adds in a cycle of a Hopper multiprocessor, without wgmma. Estimates only rank the
  * candidates of one type, so these serve for other cards too. */

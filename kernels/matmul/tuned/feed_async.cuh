@@ -9,25 +9,34 @@
 namespace tuned {
 
 /* With a source size of 0 the instruction reads nothing and writes zeros. .cg bypasses L1, where
- * no chunk would be used twice. */
-__device__ __forceinline__ void copy_chunk_async(char *target, const char *source, bool inside) {
-    asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(shared_address(target)),
-                 "l"(source), "r"(inside ? kChunkBytes : 0)
-                 : "memory");
+ * no chunk would be used twice; a single element can only go through it. */
+template <int Bytes>
+__device__ __forceinline__ void copy_async(char *target, const char *source, bool inside) {
+    if constexpr (Bytes == kChunkBytes) {
+        asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(shared_address(target)),
+                     "l"(source), "r"(inside ? Bytes : 0)
+                     : "memory");
+    } else {
+        asm volatile("cp.async.ca.shared.global [%0], [%1], %3, %2;" ::"r"(shared_address(target)),
+                     "l"(source), "r"(inside ? Bytes : 0), "n"(Bytes)
+                     : "memory");
+    }
 }
 
-template <typename Math, int Stages>
+template <typename Math, int Stages, int ChunkBytes = kChunkBytes>
 __global__ void __launch_bounds__(Math::kThreads)
     matmul_async(const Matrices matrices, const BlockPlan plan) {
     using Tile = typename Math::Tile;
     extern __shared__ __align__(1024) char stages[];
 
     const BlockWork work = plan.work(blockIdx.x, matrices.k);
-    ChunkWalk<Tile, Math::kThreads> walk(matrices, work.corner, work.first_k, work.depth);
+    ChunkWalk<Tile, Math::kThreads, ChunkBytes> walk(matrices, work.corner, work.first_k,
+                                                     work.depth);
     /* Stages past the end of k are filled too, with zeros: the wait below counts groups. */
     const auto fill = [&](int stage) {
         walk.next_stage([&](int index, const char *source, bool inside) {
-            copy_chunk_async(stages + stage * Tile::kBytes + walk.offset(index), source, inside);
+            copy_async<ChunkBytes>(stages + stage * Tile::kBytes + walk.offset(index), source,
+                                   inside);
         });
         asm volatile("cp.async.commit_group;" ::: "memory");
     };

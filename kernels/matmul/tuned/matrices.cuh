@@ -1,5 +1,5 @@
-/* The operands as the kernels see them: but for thin.cu, each row of A and B starts on a 16-byte
- * chunk. */
+/* The operands as the kernels see them: but for unpadded.cuh, each row of A and B starts on a
+ * 16-byte chunk. */
 #ifndef KERNELS_MATMUL_TUNED_MATRICES_CUH
 #define KERNELS_MATMUL_TUNED_MATRICES_CUH
 

@@ -1,7 +1,6 @@
-/* Few rows, with a B whose rows are not whole chunks. Reading B takes nearly all of the time of
- * such a product, and padding it first would triple that. So this reads B as it lies, element by
- * element and straight into registers, and multiplies on the ordinary cores whatever the type. */
-#include "kernels/matmul/tuned/block_per_tile.cuh"
+/* A handful of rows, with a B that is not padded. Its elements go straight into registers, and the
+ * ordinary cores multiply them whatever the type. */
+#include "kernels/matmul/tuned/unpadded.cuh"
 
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
@@ -115,22 +114,10 @@ __global__ void __launch_bounds__(kThreads, 2)
     plan.store(math, matrices, work.corner);
 }
 
-struct ThinHost : BlockHost {
-    /* With more rows of tiles than these, the padding pays. */
-    static bool supports(const BlockFacts &facts, const tuned_problem *problem) {
-        return problem->b_layout == B_LAYOUT_KN && problem->m <= 16 * facts.tile.m &&
-               problem->n * DTYPE_INPUT_BYTES(problem->dtype) % kChunkBytes != 0 &&
-               BlockHost::supports(facts, problem);
-    }
-};
-
-template <dtype Type, typename Element, int Rows> struct Thin {
-    using Host = ThinHost;
-    static constexpr tuned_path kPath = TUNED_PATH_AUTO;
-
+template <dtype Type, typename Element, int Rows> struct ThinFeed {
     struct Tile {
         static constexpr TileFacts facts() {
-            return {Type, Rows, kColumns, kThreads, false, B_LAYOUT_KN, true};
+            return {Type, Rows, kColumns, kThreads, false, B_LAYOUT_KN};
         }
     };
 
@@ -140,20 +127,23 @@ template <dtype Type, typename Element, int Rows> struct Thin {
     }
 };
 
+template <dtype Type, typename Element, int Rows>
+using Thin = Unpadded<ThinFeed<Type, Element, Rows>>;
+
 } // namespace
 
 const tuned_candidate *thin_candidates() {
     static constexpr tuned_candidate table[] = {
-        candidate<Thin<DTYPE_F32, float, 2>>("thin/f32/2x128x256"),
-        candidate<Thin<DTYPE_F32, float, 16>>("thin/f32/16x128x256"),
-        candidate<Thin<DTYPE_TF32, float, 2>>("thin/tf32/2x128x256"),
-        candidate<Thin<DTYPE_TF32, float, 16>>("thin/tf32/16x128x256"),
-        candidate<Thin<DTYPE_F64, double, 2>>("thin/f64/2x128x256"),
-        candidate<Thin<DTYPE_F64, double, 8>>("thin/f64/8x128x256"),
-        candidate<Thin<DTYPE_F16, __half, 2>>("thin/f16/2x128x256"),
-        candidate<Thin<DTYPE_F16, __half, 8>>("thin/f16/8x128x256"),
-        candidate<Thin<DTYPE_BF16, __nv_bfloat16, 2>>("thin/bf16/2x128x256"),
-        candidate<Thin<DTYPE_BF16, __nv_bfloat16, 8>>("thin/bf16/8x128x256"),
+        candidate<Thin<DTYPE_F32, float, 2>>("unpadded/f32/2x128x256"),
+        candidate<Thin<DTYPE_F32, float, 16>>("unpadded/f32/16x128x256"),
+        candidate<Thin<DTYPE_TF32, float, 2>>("unpadded/tf32/2x128x256"),
+        candidate<Thin<DTYPE_TF32, float, 16>>("unpadded/tf32/16x128x256"),
+        candidate<Thin<DTYPE_F64, double, 2>>("unpadded/f64/2x128x256"),
+        candidate<Thin<DTYPE_F64, double, 8>>("unpadded/f64/8x128x256"),
+        candidate<Thin<DTYPE_F16, __half, 2>>("unpadded/f16/2x128x256"),
+        candidate<Thin<DTYPE_F16, __half, 8>>("unpadded/f16/8x128x256"),
+        candidate<Thin<DTYPE_BF16, __nv_bfloat16, 2>>("unpadded/bf16/2x128x256"),
+        candidate<Thin<DTYPE_BF16, __nv_bfloat16, 8>>("unpadded/bf16/8x128x256"),
         {},
     };
     return table;
