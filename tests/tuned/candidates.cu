@@ -1,7 +1,7 @@
 /* Runs every tuned candidate that the first card supports, under each of its plans, at awkward
  * sizes. A campaign checks only the winner of its search. The inputs are small whole numbers, so
- * every type must match exactly. An argument picks the candidates whose names start with it. Exits
- * with 77 where there is no card.
+ * every type must match exactly. A first argument picks the candidates whose names start with it,
+ * and a second the sizes, as printed. Exits with 77 where there is no card.
  */
 #include "kernels/device/tuned.h"
 
@@ -20,7 +20,7 @@
 using Numbers = std::vector<int>;
 using Bytes = std::vector<char>;
 
-static const char *prefix = "";
+static const char *prefix = "", *size_prefix = "";
 
 static void require(int status) {
     if (status != cudaSuccess) {
@@ -93,6 +93,9 @@ static bool is_right(const tuned_candidate *candidate, tuned_problem problem,
 /* Returns how many candidates gave a wrong answer. */
 static int try_each(const tuned_candidate *(*table)(size_t), tuned_problem problem,
                     const Bytes &expected, const char *size) {
+    if (std::string(size).rfind(size_prefix, 0) != 0) {
+        return 0;
+    }
     const Buffer output(expected.size());
     problem.output = output.address;
     int wrong = 0;
@@ -166,6 +169,7 @@ static int try_matmuls(tuned_problem problem, int m, int n, int k, int sm_count)
 
 int main(int count, char **arguments) {
     prefix = count > 1 ? arguments[1] : prefix;
+    size_prefix = count > 2 ? arguments[2] : size_prefix;
     setvbuf(stdout, nullptr, _IOLBF, 0);
     cudaDeviceProp card;
     if (cudaGetDeviceProperties(&card, 0) != cudaSuccess) {
