@@ -1,5 +1,5 @@
-/* A GPU has no instruction that divides whole numbers. The sequence that stands in for one takes a
- * lone warp some 200 cycles, and a block's first load would wait for several. So the host turns
+/* A GPU has no instruction that divides whole numbers. What stands in for one is a long chain
+ * of dependent steps, and a block's first load would wait for several. So the host turns
  * each divisor into a reciprocal, rounded up, with which a multiplication and a shift are exact. */
 #ifndef KERNELS_MATMUL_TUNED_DIVISOR_CUH
 #define KERNELS_MATMUL_TUNED_DIVISOR_CUH

@@ -1,5 +1,6 @@
-/* Copies that precede a matmul, inside its time. Rows are padded to whole chunks, so that no kernel
- * needs a second, unaligned way to load; and an operand is transposed if the kernel wants it so. */
+/* Copies that precede a matmul, inside its time. Rows are padded to whole chunks, so that the
+ * kernels need no second, unaligned way to load; and an operand is transposed if the kernel wants
+ * it so. */
 #include "kernels/matmul/tuned/matrices.cuh"
 
 namespace tuned {
@@ -107,8 +108,7 @@ struct Operand {
                            : 0;
     }
 
-    /* Queues a transposition at once. Returns the padding that is left to do, perhaps of no blocks.
-     */
+    /* Queues a transposition at once, but only describes a padding. */
     template <typename T> Padding copy_to(char *workspace, cudaStream_t stream) const {
         const int64_t pitch = pitch_bytes() / sizeof(T);
         if (transposed) {

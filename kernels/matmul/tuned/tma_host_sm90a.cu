@@ -25,6 +25,7 @@ unsigned count_clusters_of_four(size_t shared_bytes) {
     cudaFuncSetAttribute(whole_multiprocessor, cudaFuncAttributeMaxDynamicSharedMemorySize,
                          shared_bytes);
     cudaOccupancyMaxActiveClusters(&count, whole_multiprocessor, &config);
+    (void)cudaGetLastError(); /* a card that cannot say has none, and no launch is to blame */
     return count;
 }
 
