@@ -7,7 +7,7 @@
 
 #include <stdlib.h>
 
-enum { MAX_PASSES = 9, MIN_PASSES = 3, MIN_CONTENDERS = 2, FINALISTS = 4 };
+enum { MAX_PASSES = 9, MIN_PASSES = 3, MIN_CONTENDERS = 2, FINALISTS = 4, FAVOURITES = 6 };
 /* Wall times from the start. Until the first, the search takes in new routines, most promising
  * first; until the second, it times the best of them again. */
 #define ENTRY_SECONDS 0.12
@@ -56,7 +56,10 @@ static bool take_turn(const struct race *race, struct contender *contender, size
     }
     contender->turn_seconds = clock_seconds() - start;
     contender->seconds[pass] = timing.seconds[0];
-    contender->median = median_of(contender->seconds, pass + 1);
+    /* The first pass is long, and the clock may rise or fall by a fifth during it. So its samples
+     * give way to later ones, unless they are the vendor's few. */
+    size_t first = pass > 0 && contender->estimate > 0;
+    contender->median = median_of(contender->seconds + first, pass + 1 - first);
     return true;
 }
 
@@ -79,8 +82,8 @@ static bool enter(struct race *race) {
     return true;
 }
 
-/* Returns how many are still in, and what another pass over them would cost. */
-static size_t drop_hopeless(struct race *race, double ratio, double *pass_seconds) {
+/* Spares the first few. Returns how many are still in, and what a pass over them would cost. */
+static size_t drop_hopeless(struct race *race, double ratio, size_t spared, double *pass_seconds) {
     struct contender *all = race->contenders;
     for (size_t i = 0; i < race->count; i++) {
         if (!all[i].out && (all[race->best].out || all[i].median < all[race->best].median)) {
@@ -90,7 +93,7 @@ static size_t drop_hopeless(struct race *race, double ratio, double *pass_second
     size_t left = 0;
     *pass_seconds = 0;
     for (size_t i = 0; i < race->count; i++) {
-        all[i].out |= all[i].median > ratio * all[race->best].median;
+        all[i].out |= i >= spared && all[i].median > ratio * all[race->best].median;
         left += !all[i].out;
         *pass_seconds += all[i].out ? 0 : all[i].turn_seconds;
     }
@@ -102,14 +105,16 @@ static bool time_again(struct race *race) {
     for (size_t pass = 1;; pass++) {
         double pass_seconds;
         double ratio = pass < MIN_PASSES ? HOPELESS_AT_FIRST : HOPELESS_LATER;
-        size_t left = drop_hopeless(race, ratio, &pass_seconds);
+        /* The most promising ran first, perhaps while the last case still held the clock down. */
+        size_t spared = pass == 1 ? FAVOURITES : 0;
+        size_t left = drop_hopeless(race, ratio, spared, &pass_seconds);
         double seconds_left = SEARCH_SECONDS - (clock_seconds() - race->start);
         /* The vendor's routines have no estimates, and hurrying them would flatter ours. */
         bool may_hurry = race->contenders[race->best].estimate > 0;
         /* Short of time, a few more samples of the very best tell more than one of each. */
         while (may_hurry && left > FINALISTS && 2 * pass_seconds > seconds_left && ratio > TIED) {
             ratio = (1 + ratio) / 2;
-            left = drop_hopeless(race, ratio, &pass_seconds);
+            left = drop_hopeless(race, ratio, spared, &pass_seconds);
         }
         bool is_owed = pass < MIN_PASSES && !may_hurry;
         if (left < 2 || pass == MAX_PASSES || !(is_owed || pass_seconds < seconds_left)) {
