@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Judges how ptxas gave out the registers of the largest f32 matmul. It needs cuobjdump, but no GPU.
+"""Judges how ptxas gave out the registers of the largest f32 matmul. It needs only cuobjdump.
 
 An FFMA takes an extra cycle when two of its operands come from the same bank of registers and
 neither is in the reuse cache. On an H200 the kernel was 5% slower when half of them did than when
