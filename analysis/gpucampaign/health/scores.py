@@ -22,7 +22,7 @@ _PACK_WIDTH = 0.10
 # No healthy card reaches its power limit in a case where the usual one draws this share of it.
 _FAR_BELOW_THE_CAP = 0.6
 _SINGLE_CASE_SIGMAS = 6
-# Their assembler serialises some of the tuned kernels.
+# Their assemblers make slower code of some of the tuned kernels.
 _OLD_COMPILERS = [f"nvcc 12.{minor}" for minor in range(4)]
 _WIDEST_SINGLE_CASE = math.log(2.5)
 # Below this, a microsecond from another timer or driver is a measurable share.
