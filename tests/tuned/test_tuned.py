@@ -84,7 +84,7 @@ def test_the_search_has_room_for_every_candidate():
         for dtype in DTYPES:
             rows = candidates(90, dtype, shape, "nk")
             # Only a card can offer clusters of four, which at most double the plans.
-            assert 10 < 2 * sum(name.startswith("tma/") for name, *_ in rows) <= room
+            assert 10 < sum(name.startswith("tma/") for name, *_ in rows) <= room // 2
 
 
 @pytest.mark.parametrize("dtype", DTYPES[:5])
