@@ -21,7 +21,7 @@ class Mailbox {
 
     /* For one whole warp. A piece without steps ends the work. */
     __device__ __forceinline__ void post(unsigned count, const Piece &piece) {
-        count = in_all_lanes(count);
+        count = in_all_lanes(count); /* or the wait costs the producer its uniform registers */
         Slot &slot = slots[count % kSlots];
         slot.taken.wait(count / kSlots % 2 ^ 1);
         if (is_elected()) {

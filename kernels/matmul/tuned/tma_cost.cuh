@@ -20,7 +20,7 @@ inline double sums_bytes(const TileFacts &tile) {
     return tile.m * tile.n * DTYPE_OUTPUT_BYTES(tile.type);
 }
 
-/* If rows do not start on lines of L2, most rows of a box touch two. Repacked rows always do. */
+/* Unless rows start on lines of L2, as long padded rows do, most rows of a box touch two. */
 inline double lines_per_row(int64_t row_bytes) {
     return row_bytes % kChunkBytes == 0 && row_bytes % kLineBytes != 0 ? 1.85 : 1;
 }
