@@ -9,7 +9,11 @@ $(BUILD)/obj/tests/%: C_COMPILER = $(MPICC)
 $(BUILD)/libunit.a: $(call objects_of,$(UNIT_SUPPORT))
 
 $(BUILD)/tests/%: $(BUILD)/obj/tests/unit/%.c.o $(BUILD)/libunit.a $(CAMPAIGN_ARCHIVES)
-	$(call say,LINK,$@) $(MPICC) $(LINK_FLAGS) $^ $(CAMPAIGN_LIBS) $(CMOCKA_LIBS) -o $@
+	$(call say,LINK,$@) $(MPICC) $(LINK_FLAGS) $(filter %.o,$^) $(filter %.a,$^) \
+		$(CAMPAIGN_LIBS) $(CMOCKA_LIBS) -o $@
+
+# The test stands in for the rest of the worker.
+$(BUILD)/tests/test_search: $(call objects_of,src/worker/search.c)
 
 # Programs and libraries that tests and benchmarks need: each fragment adds to TEST_PROGRAMS or
 # BENCH_PROGRAMS.
