@@ -69,6 +69,11 @@ cl_program opencl_build(const char *text, const char *options, struct error *err
         return NULL;
     }
     status = clBuildProgram(program, 1, &opencl.device, options, NULL, NULL);
+    /* PoCL 3.1 has no lock on its cache, so ranks that build one program at the same time can make
+     * each other fail. The second time, the program is in the cache. */
+    if (status != CL_SUCCESS && opencl_number(opencl.device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU) {
+        status = clBuildProgram(program, 1, &opencl.device, options, NULL, NULL);
+    }
     if (status != CL_SUCCESS) {
         explain_build_failure(program, status, error);
         clReleaseProgram(program);

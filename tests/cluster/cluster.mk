@@ -17,5 +17,5 @@ $(STANDIN)/libstandin-%.so: tests/cluster/standin/%.c $(STANDIN_CARDS) $(STANDIN
 
 .PHONY: standins
 standins: $(STANDIN)/libcuda.so.1 $(STANDIN)/libnvidia-ml.so.1 \
-	$(if $(HAVE_OPENCL),$(STANDIN)/libstandin-opencl.so $(STANDIN)/libstandin-disguise.so)
+	$(if $(HAVE_OPENCL),$(patsubst %,$(STANDIN)/libstandin-%.so,opencl disguise cache_race))
 TEST_PROGRAMS += standins

@@ -5,7 +5,7 @@ import pty
 import subprocess
 
 import harness
-from cluster import support
+from cluster import standins, support
 
 
 def test_each_rank_gets_its_own_device_and_a_spare_rank_is_named(tmp_path):
@@ -130,3 +130,16 @@ def test_64_ranks_take_64_devices(tmp_path):
     assert done.returncode == 0, done.stdout + done.stderr
     assert support.statuses(output) == [["ok", "ok"]] * 64
     assert len(set(harness.read(output, "devices/uuid"))) == 64
+
+
+def test_a_build_that_fails_once_is_forgiven_on_a_cpu_alone(tmp_path):
+    race = standins.STANDIN / "libstandin-cache_race.so"
+    job, output = support.write_job(tmp_path, support.bench())
+    done = harness.run(job, env=harness.environment(LD_PRELOAD=race))
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert support.statuses(output) == [["ok"]]
+    env = standins.disguised([(80, "A800")])
+    env["LD_PRELOAD"] += f":{race}"
+    done = harness.run("devices", "--backend", "opencl", env=env)
+    assert done.returncode != 0
+    assert "unknown type name 'lost'" in done.stdout + done.stderr
