@@ -1,5 +1,6 @@
 /* The search among a case's routines, on a simulated device with a simulated clock. */
 #include "common/clock.h"
+#include "common/text.h"
 #include "src/worker/trial.h"
 
 #include <setjmp.h>
@@ -187,10 +188,10 @@ static void later_rounds_keep_their_variant_or_fail(void **state) {
     (void)state;
     add(1e-4, 1);
     add(9e-4, 2);
-    snprintf(visit.variant, sizeof visit.variant, "1");
+    LABEL_SET(visit.variant, "1");
     assert_winner("1");
     assert_int_equal(card.routines[0].samples + card.routines[1].samples, 0);
-    snprintf(visit.variant, sizeof visit.variant, "gone");
+    LABEL_SET(visit.variant, "gone");
     assert_false(search());
     assert_non_null(strstr(error.text, "earlier rounds used gone"));
 }

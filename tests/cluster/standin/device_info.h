@@ -6,6 +6,10 @@
 #include "tests/cluster/standin/cards.h"
 
 #include <CL/cl.h>
+#include <dlfcn.h>
+
+/* The ICD loader's function, for a preloaded library that hides it. */
+#define REAL(name) ((__typeof__(name) *)dlsym(dlopen("libOpenCL.so.1", RTLD_LAZY), #name))
 
 /* ROCm gives the first as the device's limit, and holds a kernel to it unless the kernel names its
  * block. */

@@ -3,10 +3,7 @@
  * seconds and then loses the context, as under a display's watchdog. */
 #include "tests/cluster/standin/device_info.h"
 
-#include <dlfcn.h>
 #include <unistd.h>
-
-#define REAL(name) ((__typeof__(name) *)dlsym(dlopen("libOpenCL.so.1", RTLD_LAZY), #name))
 
 static struct standin_card cards[STANDIN_MAX_CARDS];
 static cl_device_id ids[STANDIN_MAX_CARDS];
