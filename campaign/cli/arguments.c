@@ -51,7 +51,7 @@ static const struct option_description {
     {"--retry-failed", NULL, "", FIELD(run.store.retry_failed), VALUE_NONE, FOR(RUN),
      "with --resume: run wrong, error and timeout cases again"},
     {"--dry-run", NULL, "", FIELD(dry_run), VALUE_NONE, FOR(RUN),
-     "list the cases and the device memory that each needs"},
+     "list the cases and the device memory of their buffers"},
     {"--only", NULL, "GLOB", 0, VALUE_GLOB, FOR(RUN),
      "only cases whose id or kernel matches (* and ?); repeatable"},
     {"--backend", NULL, "NAME", FIELD(run.backend), VALUE_TEXT, FOR(RUN) | FOR(DEVICES),
