@@ -94,37 +94,53 @@ template <typename Consumer, int Stages> class TmaFeed {
         auto &control = *reinterpret_cast<Control *>(shared + kSharedBytes - sizeof(Control));
         const unsigned warp = in_all_lanes(threadIdx.x / kWarpThreads);
 
-        StageRing ring(shared, control.barriers, job.cluster);
-        if (warp < kWarpgroupWarps) {
-            if constexpr (kTradesRegisters) {
-                asm volatile("setmaxnreg.dec.sync.aligned.u32 %0;" ::"n"(kProducerRegisters));
-            }
-            if (warp < 2) {
-                produce(ring, control.mailbox, job, warp == 0);
-            } else {
-                if (warp == 2 && is_elected()) {
-                    control.mailbox.init(Consumer::kThreads);
-                }
-                await_barriers(job);
-            }
-        } else {
-            const unsigned thread =
-                blockIdx.x * Consumer::kThreads + threadIdx.x % Consumer::kThreads;
-            job.on_a.prefetch(thread, gridDim.x * Consumer::kThreads);
-            job.on_b.prefetch(thread, gridDim.x * Consumer::kThreads);
-            if (is_elected()) {
-                control.barriers.template init<kConsumerWarps>(warp - kWarpgroupWarps,
-                                                               kWarpsOfPiece << job.cluster.bits);
-            }
-            await_barriers(job);
-            if constexpr (kTradesRegisters) {
-                asm volatile("setmaxnreg.inc.sync.aligned.u32 %0;" ::"n"(kConsumerRegisters));
-            }
-            consume(ring, control.mailbox, job, warp - kWarpgroupWarps, shared);
+        if (warp >= kWarpgroupWarps) {
+            prepare(control, job, warp - kWarpgroupWarps);
         }
+        /* The producer's code must come before the consumers'. Over 64 KiB into a kernel, it
+         * delayed short products by up to 2 microseconds. The early ring, the shuffle and the exit
+         * make ptxas choose that order, and tests/bench/code_order.py checks it. */
+        StageRing loads(shared, control.barriers, job.cluster);
+        if (in_all_lanes(warp) < kWarpgroupWarps) {
+            serve(loads, control.mailbox, job, warp);
+            asm volatile("exit;");
+        }
+        if constexpr (kTradesRegisters) {
+            asm volatile("setmaxnreg.inc.sync.aligned.u32 %0;" ::"n"(kConsumerRegisters));
+        }
+        StageRing ring(shared, control.barriers, job.cluster);
+        consume(ring, control.mailbox, job, warp - kWarpgroupWarps, shared);
     }
 
   private:
+    /* What the consumers do before the first load. */
+    static __device__ __forceinline__ void prepare(Control &control, const TmaJob &job,
+                                                   unsigned warp) {
+        if (is_elected()) {
+            control.barriers.template init<kConsumerWarps>(warp, kWarpsOfPiece << job.cluster.bits);
+        }
+        const unsigned thread = blockIdx.x * Consumer::kThreads + threadIdx.x % Consumer::kThreads;
+        job.on_a.prefetch(thread, gridDim.x * Consumer::kThreads);
+        job.on_b.prefetch(thread, gridDim.x * Consumer::kThreads);
+        await_barriers(job);
+    }
+
+    /* All that the producer's warpgroup does. */
+    static __device__ __forceinline__ void serve(StageRing &ring, Mailbox &mailbox,
+                                                 const TmaJob &job, unsigned warp) {
+        if constexpr (kTradesRegisters) {
+            asm volatile("setmaxnreg.dec.sync.aligned.u32 %0;" ::"n"(kProducerRegisters));
+        }
+        if (warp >= 2) {
+            if (warp == 2 && is_elected()) {
+                mailbox.init(Consumer::kThreads);
+            }
+            await_barriers(job);
+        } else {
+            produce(ring, mailbox, job, warp == 0);
+        }
+    }
+
     static __device__ __forceinline__ void await_barriers(const TmaJob &job) {
         __syncwarp();
         asm volatile("barrier.sync 2, %0;" ::"n"(kThreads) : "memory");

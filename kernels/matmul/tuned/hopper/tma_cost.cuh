@@ -69,19 +69,20 @@ struct Work {
 };
 
 /* Of all but the steps. Nothing hides the stores of the last piece. */
-inline double other_cycles(const TileFacts &tile, Cluster cluster, const Schedule &schedule) {
+inline double other_cycles(const TileFacts &tile, Cluster cluster, const Schedule &schedule,
+                           double pieces) {
     const double store = sums_bytes(tile) / 32;
     const double end = schedule.cut == Cut::kLayers    ? 8000 + (1 + schedule.rounds / 2.0) * store
                        : schedule.cut == Cut::kNone    ? store
                        : schedule.cut == Cut::kCluster ? 2000 + store
                                                        : 2500 + 2.4 * store;
-    return Work(schedule).pieces * piece_cycles(tile) + end + (cluster.blocks > 1 ? 1500 : 0);
+    return pieces * piece_cycles(tile) + end + (cluster.blocks > 1 ? 1500 : 0);
 }
 
 /* The same for wgmma, where the width of C often decides between two tiles. */
 inline double other_wgmma_cycles(const TmaFacts &facts, Cluster cluster, const Schedule &schedule,
-                                 const tuned_problem *problem) {
-    const double pieces = Work(schedule).pieces, sums = sums_bytes(facts.tile) / 32;
+                                 double pieces, const tuned_problem *problem) {
+    const double sums = sums_bytes(facts.tile) / 32;
     const double c_bytes = facts.tile.m * facts.tile.n * C_DTYPE_BYTES(problem->c_dtype);
     const double between = facts.takes_turns ? 800 + c_bytes / 77 : 1400 + c_bytes / 55;
     const double adding = schedule.cut == Cut::kLayers    ? 6000 + 1.4 * sums * pieces
@@ -93,9 +94,11 @@ inline double other_wgmma_cycles(const TmaFacts &facts, Cluster cluster, const S
 
 inline double launch_cycles(const TmaFacts &facts, Cluster cluster, const Schedule &schedule,
                             const tuned_problem *problem) {
-    return Work(schedule).steps * step_cycles(facts.tile, cluster, problem) +
-           (uses_wgmma(facts.tile.type) ? other_wgmma_cycles(facts, cluster, schedule, problem)
-                                        : other_cycles(facts.tile, cluster, schedule));
+    const Work work(schedule);
+    return work.steps * step_cycles(facts.tile, cluster, problem) +
+           (uses_wgmma(facts.tile.type)
+                ? other_wgmma_cycles(facts, cluster, schedule, work.pieces, problem)
+                : other_cycles(facts.tile, cluster, schedule, work.pieces));
 }
 
 } // namespace tuned

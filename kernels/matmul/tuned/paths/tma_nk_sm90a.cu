@@ -26,6 +26,7 @@ const tuned_candidate *tma_nk_candidates() {
         candidate<F64<128, 32, 32, 16, 10>>("tma/f64/128x32x16/nk"),
         candidate<F64<32, 128, 32, 16, 10>>("tma/f64/32x128x16/nk"),
         candidate<F64<16, 128, 16, 16, 12>>("tma/f64/16x128x16/nk"),
+        candidate<F64<64, 32, 16, 16, 12>>("tma/f64/64x32x16/nk"),
         candidate<F64<64, 16, 16, 16, 16>>("tma/f64/64x16x16/nk"),
         candidate<F64<32, 32, 16, 16, 16>>("tma/f64/32x32x16/nk"),
         {},
