@@ -63,6 +63,15 @@ def test_a_card_that_was_left_at_200_watts_fails_alone(analyze):
     assert unaided.status == 1
 
 
+def test_a_card_on_a_busy_host_is_not_drained():
+    """A minute later, the same link carried 55 GB/s."""
+    campaign = Campaign([FOLDER / "disturbed/h200-on-a-busy-host.h5"])
+    reference = Campaign([card("h200-11")])
+    (busy,) = check(campaign, references=lambda: reference).cards
+    assert busy.status == "unjudged"
+    assert [doubt.cause for doubt in busy.doubts] == ["slow"]
+
+
 def counted_tensor_cases(campaign):
     tensor = [case.family == "matmul" and case.dtype != "f32" for case in campaign.cases]
     return np.isfinite(campaign.results.number("counted_clock")) & tensor

@@ -191,6 +191,33 @@ def test_a_slow_transfer_needs_confirming(analyze, schedule, far, factor, status
     assert words in texts(outcome, 0, "failures" if status == "fail" else "warnings")
 
 
+@pytest.mark.parametrize(
+    ("cases", "median", "fastest", "status"),
+    [
+        ("transfer", 2, 1.9, "fail"),
+        ("transfer", 5, 2, "fail"),
+        ("transfer", 2, 1.3, "unjudged"),
+        ("transfer", 5, 1, "unjudged"),
+        ("transfer.upload", 3, 2.9, "fail"),
+        ("transfer.upload", 3, 1.2, "unjudged"),
+        ("copy", 1.2, 1, "fail"),
+    ],
+)
+def test_only_a_link_that_holds_back_every_sample_is_blamed(
+    analyze, cases, median, fastest, status
+):
+    fleet = Fleet(4, noise=0)
+    fleet.runs["schedule"] = ["transfers_alone"]
+    least = fleet.add("min", np.nan)
+    least[:] = fleet.time
+    least[0, fleet.where(cases)] *= fastest
+    fleet.time[0, fleet.where(cases)] *= median
+    outcome, statuses = check(analyze, fleet)
+    assert statuses == [status, "pass", "pass", "pass"]
+    is_blamed = "PCIe link" in str(outcome.json["cards"][0])
+    assert is_blamed == (status == "fail" and cases != "copy")
+
+
 def test_others_doings_drain_nothing(analyze):
     fleet = Fleet(8, HEALTH_CASES + bench("user.mine", width=4096, height=4096))
     status, reason, others = (

@@ -52,7 +52,7 @@ CHECK_COLUMNS = (
         "results",
         "timer timer_tick card_source_hash stdev rounds ci_low ci_high memory_clock power",
         "memory_temperature corrected_ecc_errors uncorrected_ecc_errors xids memory_repair",
-        "pcie_generation pcie_width pcie_replays nvlink_errors tested_bytes free_bytes",
+        "min pcie_generation pcie_width pcie_replays nvlink_errors tested_bytes free_bytes",
         "reserved_bytes tested_multiprocessors slowest_multiprocessor multiprocessor_lag",
     ),
 )

@@ -120,6 +120,9 @@ class Ledger:
                 where = pool.measures[standing.columns[worst]].case.label
                 is_sure = is_beyond = True
             columns, share = standing.columns[chosen], to_loss(excess)
+            doubt = "" if is_sure else "its times are too noisy to be sure"
+            if area.rule is rules.TRANSFERS and is_beyond and not self._is_capped(standing, row):
+                doubt = "its fastest samples are within the limit, so the host may have been busy"
             usual = "" if is_beyond else "a busy host can do that"
             per_cycle = " per cycle" * (
                 area.cause is Cause.ARITHMETIC and area.rule is not rules.NO_CLOCK
@@ -132,11 +135,20 @@ class Ledger:
                 f"{share:.1%} slower than {standing.against} in {where}{per_cycle}",
                 is_shared=bool(pool.shared[row, columns].any()),
                 is_distressed=bool(pool.distressed[row, columns].any()),
-                doubt="" if is_sure else "its times are too noisy to be sure",
+                doubt=doubt,
                 excuse=self.excuse(row, area) or usual,
                 lone_column=int(columns[0]) if len(columns) == 1 and is_close else None,
             )
             yield loss, columns
+
+    def _is_capped(self, standing: Standing, row: int) -> bool:
+        """A slow link holds back every sample, and a busy host only some."""
+        lead = self._pool.lead[row, standing.columns]
+        at_best = standing.cases[row] - lead
+        gain = stats.typical(standing.cases[row]) - stats.typical(at_best)
+        return bool(
+            standing.excess[row] - gain > standing.limit[row] or (at_best > standing.single).any()
+        )
 
     def close(self) -> None:
         """Gives each card one finding for each weight and cause, and says what was not judged."""
@@ -166,14 +178,16 @@ class Ledger:
 def _weigh(loss: Loss) -> tuple[str, Cause, str]:
     """Whether a loss is a failure, a doubt or a warning, with its cause and a remark."""
     area = loss.area
+    # A transfer crosses the host too, so only a failure names the link.
+    suspected = Cause.SLOW if area.cause is Cause.LINK else area.cause
     if not area.can_fail:
-        return "warning", area.cause, ""
+        return "warning", suspected, ""
     if loss.is_shared:
         return "doubt", Cause.SHARED, "other processes were using the card"
     if loss.excuse:
-        return "warning", area.cause, loss.excuse
+        return "warning", suspected, loss.excuse
     if loss.doubt:
-        return "doubt", area.cause, loss.doubt
+        return "doubt", suspected, loss.doubt
     # A slowdown of the hardware need not show in NVML's clock.
     if loss.is_distressed and area.rule in (rules.UNCOUNTED, rules.NO_CLOCK):
         return "failure", Cause.THROTTLING, "it reported distress at the time"

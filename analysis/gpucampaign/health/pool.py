@@ -151,6 +151,12 @@ class Pool:
         return np.where(is_steady, 0, self.cells(lambda readings: readings.margin))
 
     @cached_property
+    def lead(self) -> Array:
+        """The logarithm of the median time over the fastest sample's, or 0 where unknown."""
+        ratio = self.cells(lambda readings: readings.number("median") / readings.number("min"))
+        return np.log(np.where(np.isfinite(ratio) & (ratio > 1), ratio, 1))
+
+    @cached_property
     def memory_share(self) -> Array:
         """The memory clock over its rating."""
         rated = self.number("max_memory_clock")[:, None]

@@ -75,10 +75,10 @@ LATENCY = Rule(
     limit=0.10,
     single=0.50,
 )
-# Healthy hosts differ by 21%.
+# Healthy cards on busy hosts lose up to 46% in the median, and 35% in their fastest samples.
 TRANSFERS = Rule(
     "transfers",
-    "It loses {limit} in pinned transfers, or {single} in one case",
+    "Even its fastest pinned transfers lose {limit}, or {single} in one case",
     limit=0.40,
     single=0.50,
 )
