@@ -39,7 +39,7 @@ const struct mark marks[MARK_COUNT] = {
          "fits_l2: the data fit in the L2 cache, so this may not be the memory's rate"},
     [MARK_ABOVE_PEAK] = {'P', "above_peak", "above_peak: faster than the device's derived limit"},
     [MARK_THROTTLED] = {'T', "throttled",
-                        "throttled: a power or temperature limit held the clocks down"},
+                        "throttled: the driver reported a power or temperature limit"},
     [MARK_SHARED] = {'S', "shared", "shared: another process was using the card"},
     [MARK_UNCHECKED] =
         {'U', "unchecked",

@@ -16,7 +16,7 @@ static const struct {
     {"host_work", "the host takes part in the call", SEVERITY_WARNING},
     {"untraced", "the call is timed by the host's clock", SEVERITY_WARNING},
     {"gaps", "the card idles between the call's launches", SEVERITY_WARNING},
-    {"throttled", "a power or temperature limit held the clocks down", SEVERITY_REMARK},
+    {"throttled", "the driver reported a power or temperature limit", SEVERITY_REMARK},
 };
 
 static const char *kind_of_failure(const struct result_record *result) {

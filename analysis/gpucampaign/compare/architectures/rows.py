@@ -15,7 +15,7 @@ from gpucampaign.stats.intervals import THROTTLED_DRIFT
 from .columns import ModelColumn, places
 
 _FLAG_REMARKS = {
-    "throttled": "a power or temperature limit held the clocks down",
+    "throttled": "the driver reported a power or temperature limit",
     "shared": "another process was using the card",
     "above_peak": "faster than the rated peak",
     "unchecked": "the output was not checked",
