@@ -47,6 +47,28 @@ def test_only_a_cards_latest_campaign_is_judged(analyze):
     assert analyze("check", third.write("third.h5"), *files, "--hosts").out == "node000\n"
 
 
+@pytest.mark.parametrize(("far", "hosts"), [(1, "node000"), (0, "")])
+def test_only_transfers_that_could_fail_a_card_clear_its_slow_link(analyze, far, hosts):
+    slow, later = on_day(1), on_day(3)
+    slow.runs["schedule"] = later.runs["schedule"] = ["transfers_alone"]
+    slow.time[0, slow.where("transfer")] *= 2
+    later.devices["far_cpus"] = [far, 0, 0, 0]
+    files = slow.write("slow.h5"), later.write("later.h5")
+    assert analyze("check", *files, "--hosts").out.strip() == hosts
+
+
+@pytest.mark.parametrize(("fastest", "status"), [(1.2, 0), (2.2, 1)])
+def test_a_host_that_becomes_busy_is_no_step_down(analyze, fastest, status):
+    fleets = [on_day(day, 1) for day in range(1, 6)]
+    for fleet in fleets:
+        fleet.add("min", np.nan)[:] = fleet.time
+    transfers = fleets[-1].where("transfer")
+    fleets[-1].time[:, transfers] *= 2.3
+    fleets[-1].results["min"][:, transfers] *= fastest
+    files = [fleet.write(f"{day}.h5") for day, fleet in enumerate(fleets)]
+    assert analyze("trend", *files, "-o", "trend.html").status == status
+
+
 def test_a_later_job_without_expect_does_not_clear_a_missing_card(analyze):
     short, unaware, whole, strict = on_day(1, 3), on_day(2, 3), on_day(3), on_day(4, 3)
     short.runs["unmet"] = ["node001: expected 2 devices, found 1"]

@@ -16,6 +16,8 @@ from harness import FIRST_RELEASE, KEPT_REFERENCES, ROOT
 FOLDER = ROOT / "tests/cards"
 NAMES = sorted(path.stem for path in FOLDER.glob("*.h5"))
 PAIRS = [(a, b) for a, b in combinations(NAMES, 2) if a.split("-")[0] == b.split("-")[0]]
+# Its transfers lost 42%. Two minutes later, the same link carried 55 GB/s.
+ON_A_BUSY_HOST = "disturbed/h200-on-a-busy-host"
 
 
 @cache
@@ -63,13 +65,21 @@ def test_a_card_that_was_left_at_200_watts_fails_alone(analyze):
     assert unaided.status == 1
 
 
-def test_a_card_on_a_busy_host_is_not_drained():
-    """A minute later, the same link carried 55 GB/s."""
-    campaign = Campaign([FOLDER / "disturbed/h200-on-a-busy-host.h5"])
-    reference = Campaign([card("h200-11")])
-    (busy,) = check(campaign, references=lambda: reference).cards
-    assert busy.status == "unjudged"
-    assert [doubt.cause for doubt in busy.doubts] == ["slow"]
+@pytest.mark.parametrize("peer", [name for name in NAMES if name.startswith("h200")])
+def test_a_busy_host_is_not_taken_for_a_slow_link(peer):
+    busy = check(Campaign([card(ON_A_BUSY_HOST), card(peer)])).cards[0]
+    assert busy.failures == []
+    assert {finding.cause for finding in busy.findings if finding.loss > 0.4} == {"slow"}
+
+
+@pytest.mark.parametrize("direction", ["upload", "download"])
+@pytest.mark.parametrize("name", ["h100-8", "h200-11", ON_A_BUSY_HOST])
+def test_half_the_rate_in_one_direction_fails_a_card(name, direction):
+    """Each shipped reference has a card on a busy host, which must not lower its rate."""
+    campaign = Campaign([card(name)])
+    campaign.time[:, [case.kernel == f"transfer.{direction}" for case in campaign.cases]] *= 2
+    (failure,) = check(campaign).cards[0].failures
+    assert (failure.rule, failure.cause) == ("transfers", "PCIe link")
 
 
 def counted_tensor_cases(campaign):

@@ -41,7 +41,7 @@ ROWS = {
     "memory": (lambda x: Site().slow(0, x, "copy"), 0.015, 0.021),
     "cached copies": (lambda x: Site().slow(0, x, "cached"), 0.028, 0.04),
     "latency": (lambda x: Site().slow(0, x, "latency"), 0.09, 0.11),
-    "transfers": (lambda x: Site().slow(0, x, "transfer"), 0.39, 0.42),
+    "transfers": (lambda x: Site().slow(0, x, "transfer"), 0.44, 0.47),
     "wide scatter": (scattered, 0.07, 0.10),
     "other variant": (lambda x: Site().result(0, "f32", variant="b").slow(0, x, "f32"), 0.06, 0.08),
     "other build": (

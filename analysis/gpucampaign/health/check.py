@@ -23,7 +23,7 @@ from .floors import judge_by_limits, judge_by_peaks
 from .hosts import find_missing, spare_hosts_with_a_common_cause
 from .limits import Limit
 from .links import Links
-from .losses import Ledger, transfer_excuses
+from .losses import Ledger
 from .pool import BASELINE, PEERS, REFERENCE, Pool, Source
 from .readings import Readings
 from .record import read_record
@@ -86,7 +86,6 @@ class _Check:
         self.baseline = known[BASELINE]
         self.known = {name: Readings(other) for name, other in known.items() if other}
         self.readings = Readings(campaign)
-        self.excuses = transfer_excuses(campaign)
         self.newest = {campaign.cards[row]: row for row in np.flatnonzero(latest)}
         self.open = history.find_open(self.readings, latest)
         self.health = Health(list(_cards(campaign, self.open.current)))
@@ -135,12 +134,12 @@ class _Check:
         clocks.judge()
         health.held_back.update(model.rows[clocks.held_back].tolist())
         read_record(campaign, still_open, self.open.results, health)
-        ledger = Ledger(pool, model.label, self.excuses, health)
+        ledger = Ledger(pool, model.label, self.readings.excuses, health)
         ledger.enter(Work(pool, settings, self.tolerance).standings(has_reference))
         judge_by_peaks(pool, settings, model, ledger)
         judge_by_limits(self.readings, self.open.times, model, limits, ledger, health)
         ledger.close()
-        Links(pool, cards, self.open.results).judge(self.excuses)
+        Links(pool, cards, self.open.results).judge(self.readings.excuses)
         name_differences(campaign, current, health)
         _note_pairing(pool, model, health)
 

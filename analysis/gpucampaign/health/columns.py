@@ -26,7 +26,7 @@ _EVENTS = (
     *_of(
         "runs",
         "command merged_from resumed expect_devices expect_per_node expect_model",
-        "unmet warnings hosts_without_rank untaken_gpus idle_ranks",
+        "unmet warnings hosts_without_rank untaken_gpus idle_ranks schedule",
     ),
     *_of("hosts", "name slurm_node"),
     *_of("cases", "soak"),
@@ -37,22 +37,27 @@ TREND_COLUMNS = (
     *_CARDS,
     *_CLOCKS,
     *_of("notices", "run"),
+    *_of("results", "min"),
     *_of("devices", "serial reference max_sm_clock ecc_mode compiler"),
 )
 # Enough to tell which tests a run made, and so whether a later one has repeated them.
-SURVEY_COLUMNS = (*_TIMES, *_CARDS, *_EVENTS, *_of("devices", "reference ending status message"))
+SURVEY_COLUMNS = (
+    *_TIMES,
+    *_CARDS,
+    *_EVENTS,
+    *_of("devices", "reference ending status message far_cpus"),
+)
 CHECK_COLUMNS = (
     *_TIMES,
     *_CLOCKS,
     *_EVENTS,
-    *_of("runs", "schedule"),
     *_of("cases", "bench check_every_launch"),
     *_of("soak", "power"),
     *_of(
         "results",
-        "timer timer_tick card_source_hash stdev rounds ci_low ci_high memory_clock power",
+        "timer timer_tick card_source_hash min stdev rounds ci_low ci_high memory_clock power",
         "memory_temperature corrected_ecc_errors uncorrected_ecc_errors xids memory_repair",
-        "min pcie_generation pcie_width pcie_replays nvlink_errors tested_bytes free_bytes",
+        "pcie_generation pcie_width pcie_replays nvlink_errors tested_bytes free_bytes",
         "reserved_bytes tested_multiprocessors slowest_multiprocessor multiprocessor_lag",
     ),
 )

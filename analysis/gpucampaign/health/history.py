@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import timedelta
+from functools import partial
 
 import numpy as np
 
@@ -97,7 +98,8 @@ def _unrepeated(readings: Readings, latest: Array) -> tuple[Array, Array]:
     results by device row and case, and the times by device row and measure.
 
     A result is repeated by one of the same case, with at least as long a soak, that came to an end.
-    A time is repeated only by one that was taken with the card to itself.
+    A time is repeated only by one that was taken with the card to itself, and a transfer that can
+    fail a card only by another that can.
     """
     campaign = readings.campaign
     names = codes(np.array([measure.name[0] for measure in readings.measures], dtype=object))
@@ -110,7 +112,11 @@ def _unrepeated(readings: Readings, latest: Array) -> tuple[Array, Array]:
     timed = np.isfinite(readings.time)
     results = _not_outdone(campaign, latest, names[: campaign.shape[1]], soak, ended)
     lengths = soak[:, readings.case_columns] * is_soak
-    times = _not_outdone(campaign, latest, 2 * names + is_soak, lengths, timed & ~readings.shared)
+    standing = partial(_not_outdone, campaign, latest, 2 * names + is_soak, lengths)
+    alone, excused = timed & ~readings.shared, (readings.excuses != "")[:, None] & readings.pinned
+    times = standing(alone)
+    if excused.any():
+        times = np.where(excused, times, standing(alone & ~excused))
     return results, times & timed
 
 

@@ -1,15 +1,12 @@
 """Turns a card's standings and floors into its scores and findings."""
 
 import math
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from gpucampaign import stats
-from gpucampaign.data.campaign import Campaign
-from gpucampaign.data.dates import last_runs
 from gpucampaign.data.resultfile import Array
 from gpucampaign.data.text import some
 
@@ -21,7 +18,6 @@ from .work import Standing, to_excess, to_loss
 
 # A transfer that loses this much is worth a warning, although healthy hosts come close to it.
 _NOTABLE_TRANSFER_LOSS = 0.25
-_ONE_AT_A_TIME = ("alone", "transfers_alone")
 _MOST_LOSSES_SHOWN = 4
 
 
@@ -39,18 +35,6 @@ class Loss:
     doubt: str = ""
     excuse: str = ""
     lone_column: int | None = None
-
-
-def transfer_excuses(campaign: Campaign) -> Array:
-    """By device row: why a slow transfer need not be the card's fault, or empty."""
-    places = list(zip(campaign.devices.text("host"), last_runs(campaign).tolist(), strict=True))
-    company = Counter(places)
-    schedules = dict(enumerate(run.get("schedule") for run in campaign.runs))
-    overlapped = [company[p] > 1 and schedules.get(p[1]) not in _ONE_AT_A_TIME for p in places]
-    excuses = np.full(campaign.shape[0], "", dtype=object)
-    excuses[campaign.devices.number("far_cpus") == 1] = "its rank was bound far from it"
-    excuses[overlapped] = "other cards of the host may have been transferring at the time"
-    return excuses
 
 
 class Ledger:
@@ -108,6 +92,7 @@ class Ledger:
         far_out = standing.cases - margins > standing.single
         notable = limit
         if area.rule is rules.TRANSFERS:
+            far_out |= standing.cases - pool.lead[:, standing.columns] > standing.single
             notable = np.minimum(limit, to_excess(_NOTABLE_TRANSFER_LOSS))
         for row in np.flatnonzero((standing.excess > notable) | far_out.any(axis=1)).tolist():
             excess, where = float(standing.excess[row]), area.name
@@ -142,7 +127,7 @@ class Ledger:
             yield loss, columns
 
     def _is_capped(self, standing: Standing, row: int) -> bool:
-        """A slow link holds back every sample, and a busy host only some."""
+        """Whether its fastest samples are beyond the limit too."""
         lead = self._pool.lead[row, standing.columns]
         at_best = standing.cases[row] - lead
         gain = stats.typical(standing.cases[row]) - stats.typical(at_best)

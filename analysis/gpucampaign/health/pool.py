@@ -51,6 +51,7 @@ class Pool:
         self.counted_clock = self.cells(lambda readings: readings.counted_clock)
         self.power = self.cells(lambda readings: readings.power)
         self.link_rate = self.cells(lambda readings: readings.link_rate)
+        self.lead = self.cells(lambda readings: readings.lead, 0)
         self.memory_clock = self.cells(lambda readings: readings.number("memory_clock"))
         self.throttled = self.cells(lambda readings: readings.throttled, False)
         self.at_cap = self.cells(lambda readings: readings.at_cap, False)
@@ -149,12 +150,6 @@ class Pool:
         is_steady = self.throttled & np.isfinite(self.counted_clock)
         is_steady &= self.blamed_on(Cause.ARITHMETIC)
         return np.where(is_steady, 0, self.cells(lambda readings: readings.margin))
-
-    @cached_property
-    def lead(self) -> Array:
-        """The logarithm of the median time over the fastest sample's, or 0 where unknown."""
-        ratio = self.cells(lambda readings: readings.number("median") / readings.number("min"))
-        return np.log(np.where(np.isfinite(ratio) & (ratio > 1), ratio, 1))
 
     @cached_property
     def memory_share(self) -> Array:

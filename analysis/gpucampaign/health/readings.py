@@ -1,5 +1,6 @@
 """What a campaign measured, by device row and measure: every case, then every soak's end."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,7 +9,8 @@ import numpy as np
 
 from gpucampaign import stats
 from gpucampaign.data.campaign import Campaign
-from gpucampaign.data.cases import Case
+from gpucampaign.data.cases import Case, FamilyArea
+from gpucampaign.data.dates import last_runs
 from gpucampaign.data.resultfile import Array
 
 ZERO_CELSIUS = 273.15
@@ -17,6 +19,7 @@ DISTRESS_REASONS = frozenset({"thermal", "hw_slowdown", "power_brake"})
 # Any change of clock may show as a slowdown for a moment. So distress lasts only if it is in this
 # share of a case's readings, and in more than one reading of the card.
 _LASTING_SHARE = 0.25
+_ONE_AT_A_TIME = ("alone", "transfers_alone")
 # Bytes a second and lane, by generation.
 _LANE_RATES = np.array([np.nan, 0.25e9, 0.5e9, 0.985e9, 1.969e9, 3.938e9, 7.563e9, np.nan])
 
@@ -27,6 +30,10 @@ class Measure:
 
     case: Case
     is_soak: bool
+
+    @property
+    def is_pinned_transfer(self) -> bool:
+        return self.case.area is FamilyArea.TRANSFER and not self.case.is_pageable
 
     @property
     def name(self) -> tuple[str, bool]:
@@ -88,6 +95,30 @@ class Readings:
     def margin(self) -> Array:
         margin: Array = np.nan_to_num(stats.margins(self.campaign)[0])[:, self.case_columns]
         return margin
+
+    @cached_property
+    def pinned(self) -> Array:
+        return np.array([measure.is_pinned_transfer for measure in self.measures], dtype=bool)
+
+    @cached_property
+    def lead(self) -> Array:
+        """For a pinned transfer, the logarithm of its median time over its fastest; else 0. A slow
+        link holds back every sample, so the fastest shows what the link can carry."""
+        ratio = self.number("median") / self.number("min")
+        return np.log(np.where(self.pinned & np.isfinite(ratio) & (ratio > 1), ratio, 1))
+
+    @cached_property
+    def excuses(self) -> Array:
+        """By device row: why a slow transfer need not be the card's fault, or empty."""
+        campaign = self.campaign
+        places = list(zip(campaign.devices.text("host"), last_runs(campaign).tolist(), strict=True))
+        company = Counter(places)
+        schedules = dict(enumerate(run.get("schedule") for run in campaign.runs))
+        overlapped = [company[p] > 1 and schedules.get(p[1]) not in _ONE_AT_A_TIME for p in places]
+        excuses = np.full(campaign.shape[0], "", dtype=object)
+        excuses[campaign.devices.number("far_cpus") == 1] = "its rank was bound far from it"
+        excuses[overlapped] = "other cards of the host may have been transferring at the time"
+        return excuses
 
     @cached_property
     def shared(self) -> Array:

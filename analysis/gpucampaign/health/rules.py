@@ -75,12 +75,12 @@ LATENCY = Rule(
     limit=0.10,
     single=0.50,
 )
-# Healthy cards on busy hosts lose up to 46% in the median, and 35% in their fastest samples.
+# A fault halves a link's rate. On busy hosts, healthy cards lost 36% in their fastest samples.
 TRANSFERS = Rule(
     "transfers",
-    "Even its fastest pinned transfers lose {limit}, or {single} in one case",
-    limit=0.40,
-    single=0.50,
+    "Even its fastest sample of a pinned transfer loses {limit}",
+    limit=0.45,
+    single=0.45,
 )
 # Only 2 in 10,000 normal values lie so far out.
 WIDE_SCATTER = Rule(
@@ -251,7 +251,9 @@ MEMORY_RECORD = Rule(
 MEMORY_SIZE = Rule("memory size", "It lacks the memory for a case that like cards ran")
 # Without like cards the yardstick is 73% of the link, since healthy cards reach 73 to 88%.
 REPLAYS = Rule(
-    "replays", "It has 100 PCIe replays or more, and its pinned transfers lose {limit}", limit=0.15
+    "replays",
+    "It has 100 PCIe replays or more, and its median pinned transfer loses {limit}",
+    limit=0.15,
 )
 # Bridges are optional on some cards. So a card with no link up is compared with its host's others
 # only if they are three or more, and all have some.

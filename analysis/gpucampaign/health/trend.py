@@ -114,7 +114,7 @@ def trend(campaign: Campaign) -> list[CardHistory]:
 
 def _runs(readings: Readings) -> _Runs:
     devices = readings.campaign.devices
-    time = np.where(readings.shared, np.nan, np.log(readings.time))
+    time = np.where(readings.shared, np.nan, np.log(readings.time) - readings.lead)
     clock = np.where(np.isnan(readings.counted_clock), readings.set_clock, readings.counted_clock)
     rated = devices.number("max_sm_clock")[:, None]
     is_arithmetic = np.array(

@@ -105,6 +105,7 @@ class Work:
             pool.blamed_on, (Cause.ARITHMETIC, Cause.MEMORY, Cause.LINK, Cause.SLOW)
         )
         self._tensor = self._arithmetic & pool.where(lambda m: m.case.dtype != "f32")
+        self._pinned = pool.where(lambda m: m.is_pinned_transfer)
         self._is_cpu = (pool.text("type") == "cpu")[:, None]
         self._rated = np.where(settings.rated > 0, settings.rated, np.nan)[:, None]
         in_distress = pool.distressed.any(axis=1, keepdims=True)
@@ -205,6 +206,9 @@ class Work:
         least = excess.least - self._excused(groups, setting, likeness, is_counted)
         least = np.where(yardstick.judged & has_like, least, np.nan)
         most = np.where(setting & has_like, excess.most, np.nan)
+        # A busy host can only slow a transfer, so the fastest sample of any card sets its rate.
+        fastest = groups.lowest(excess.most - pool.lead, setting & self._pinned)
+        least -= np.nan_to_num(fastest)
         for area, columns in pool.areas.items():
             is_new = np.isfinite(least[:, columns]) & ~compared[:, columns]
             is_closest = is_new.any(axis=1)
@@ -218,6 +222,7 @@ class Work:
                         np.where(as_sure, most[:, columns], np.nan)[:, present], 1
                     )
                     part, centre, limit = self._best(yardstick, part, rows, theirs, voices)
+                    centre *= not self._pinned[columns].any()
                     single = to_excess(max(part.rule.single, area.rule.single))
                     yield Standing(
                         yardstick.name,
