@@ -50,7 +50,7 @@ _RESULTS = {
     "counted_clock": RATED,
     "memory_clock": 9e9,
     "power": 600.0,
-    "pcie_generation": 5,
+    "pcie_generation": 5.0,
     "throttle_reasons": "",
     "throttle_readings": 12,
     "distressed_readings": 0,

@@ -108,7 +108,7 @@ def test_a_wrong_case_is_not_forgotten_until_it_has_run_again(analyze):
     first, second = on_day(1), on_day(2)
     first.results["status"][0, 3], second.results["status"][:, 3] = "wrong", "skipped"
     files = first.write("first.h5"), second.write("second.h5")
-    assert "has not run since" in analyze("check", *files).out
+    assert "no later run could clear it" in analyze("check", *files).out
     assert analyze("check", *files, "--strict").status == 1
     assert analyze("check", *files, on_day(3).write("third.h5"), "--strict").status == 0
 

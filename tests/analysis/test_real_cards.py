@@ -69,7 +69,11 @@ def test_a_card_that_was_left_at_200_watts_fails_alone(analyze):
 def test_a_busy_host_is_not_taken_for_a_slow_link(peer):
     busy = check(Campaign([card(ON_A_BUSY_HOST), card(peer)])).cards[0]
     assert busy.failures == []
-    assert {finding.cause for finding in busy.findings if finding.loss > 0.4} == {"slow"}
+    assert {finding.cause for finding in busy.findings if finding.loss > 0.3} == {"slow"}
+
+
+def test_a_tolerance_does_not_tighten_the_limit_of_transfers():
+    assert check(Campaign([card(ON_A_BUSY_HOST)]), tolerance=0.1).cards[0].status == "pass"
 
 
 @pytest.mark.parametrize("direction", ["upload", "download"])

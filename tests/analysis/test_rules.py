@@ -30,6 +30,12 @@ def linked(cards=4):
     return Site(cards, per_host=8).device(ALL, nvlinks_up=4)
 
 
+def older_hosts():
+    old = slice(3)
+    site = Site().device(old, max_pcie_generation=4)
+    return site.result(old, pcie_generation=4).slow(old, 0.5, "transfer")
+
+
 def no_slot(lanes):
     return Site(1).device(0, slot_pcie_width=NONE).result(0, pcie_width=lanes)
 
@@ -224,6 +230,20 @@ SITUATIONS = {
         Site().device(0, slot_pcie_width=8).result(0, pcie_width=8).slow(0, 0.5, "transfer"),
         "pppp",
     ),
+    "older hosts": (older_hosts(), "pppp"),
+    "older hosts beside a card that tells no link": (
+        older_hosts().result(3, pcie_generation=np.nan),
+        "pppp",
+    ),
+    "older hosts beside a card that outruns its link": (
+        older_hosts().result(3, pcie_width=8).device(3, slot_pcie_width=8),
+        "pppp",
+    ),
+    "a link that falls back under load": (
+        Site().result(0, "transfer", pcie_generation=1).slow(0, 0.94, "transfer"),
+        "fppp",
+    ),
+    "a reading of an idle link": (Site().result(0, "transfer", pcie_generation=1), "pppp"),
     "a hidden slot": (no_slot(8), "p"),
     "a hidden slot that had more lanes": ([no_slot(16), no_slot(8)], "f"),
     "no PCIe link at all": (Site(1).device(0, coherent_link=1).result(0, pcie_width=1), "p"),

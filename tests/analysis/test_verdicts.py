@@ -218,6 +218,24 @@ def test_only_a_link_that_holds_back_every_sample_is_blamed(
     assert is_blamed == (status == "fail" and cases != "copy")
 
 
+@pytest.mark.parametrize("cards", [2, 9])
+def test_one_impossible_sample_sets_no_rate_for_the_others(analyze, cards):
+    fleet = Fleet(cards, noise=0)
+    fleet.runs["schedule"] = ["transfers_alone"]
+    fleet.add("min", np.nan)[:] = fleet.time
+    fleet.results["min"][0, fleet.where("transfer")] /= 3
+    assert check(analyze, fleet)[1] == ["pass"] * cards
+
+
+@pytest.mark.parametrize(("side", "status"), [(32, "pass"), (2048, "fail")])
+def test_a_small_transfer_times_the_host(analyze, side, status):
+    transfers = bench("transfer.upload transfer.download", width=side, height=side, pinned=True)
+    fleet = Fleet(4, bench("copy.tuned", width=16384, height=16384) + transfers, noise=0)
+    fleet.runs["schedule"] = ["transfers_alone"]
+    fleet.time[0, fleet.where("transfer")] *= 2.2
+    assert check(analyze, fleet)[1] == [status, "pass", "pass", "pass"]
+
+
 def test_others_doings_drain_nothing(analyze):
     fleet = Fleet(8, HEALTH_CASES + bench("user.mine", width=4096, height=4096))
     status, reason, others = (

@@ -177,7 +177,7 @@ class _Check:
             earlier = cards[row]
             for failure in earlier.failures:
                 if rules.BY_NAME[failure.rule].lingers and self.campaign.cards[row] in self.newest:
-                    text = f"{failure.text}; in {earlier.file}, whose test has not run since"
+                    text = f"{failure.text}; in {earlier.file}, and no later run could clear it"
                     later = cards[self.newest[self.campaign.cards[row]]]
                     later.failures.append(replace(failure, text=text))
             earlier.failures, earlier.doubts, earlier.warnings, earlier.scores = [], [], [], []

@@ -58,11 +58,6 @@ class Groups:
         middle: Array = ordered[np.where(lengths > 0, starts + (lengths - 1) // 2, -1)]
         return np.asarray(middle[self._group])
 
-    def lowest(self, values: Array, chosen: Array) -> Array:
-        """NaN in a group that has no chosen value."""
-        ordered, _, starts, lengths = self._sorted(values, chosen)
-        return np.asarray(ordered[np.where(lengths > 0, starts, -1)][self._group])
-
     def high_median(self, values: Array, chosen: Array) -> Array:
         return -self.low_median(-values, chosen)
 

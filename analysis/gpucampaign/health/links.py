@@ -15,8 +15,6 @@ from .pool import Pool
 # The numbers of the rules "replays" and "NVLinks".
 _MANY_REPLAYS, _USUAL_LINK_SHARE = 100, 0.73
 _FEWEST_LINKED = 3
-# A smaller transfer spends too much of its time starting to fill the link.
-_LARGE_TRANSFER_BYTES = 2**24
 
 
 class Links:
@@ -104,7 +102,7 @@ class Links:
         for row in np.flatnonzero(replays > 0):
             card, text = self._cards[row], f"{count(replays[row], 'replay')} during the campaign"
             shares = sizes / pool.time[row] / pool.link_rate[row]
-            large = (sizes >= _LARGE_TRANSFER_BYTES) & pool.judged[row]
+            large = (sizes > 0) & pool.judged[row]
             ratios = [score.ratio for score in card.scores if score.area in names]
             loss = 1 - min(ratios, default=stats.typical(shares[large]) / _USUAL_LINK_SHARE)
             is_disturbed = excuses[row] or pool.shared[row, sizes > 0].any()

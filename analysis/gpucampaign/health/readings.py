@@ -77,16 +77,28 @@ class Readings:
     def power(self) -> Array:
         return self._with_soak("power")
 
-    @property
+    @cached_property
     def link_rate(self) -> Array:
-        """What the PCIe link can carry, as it was trained."""
-        generation, width = (
-            np.where(np.isnan(seen := self.number(name)), self._device(name), seen)
-            for name in ("pcie_generation", "pcie_width")
-        )
+        """What the PCIe link can carry, as it was trained. An idle link drops to an old generation,
+        so the newest that the card showed counts. NaN where a transfer was faster than that."""
+        shown = np.hstack([self.number("pcie_generation"), self._device("pcie_generation")])
+        generation = np.fmax.reduce(shown, axis=1, keepdims=True)
         known = np.clip(np.nan_to_num(generation), 0, len(_LANE_RATES) - 1).astype(int)
+        seen = self.number("pcie_width")
+        width = np.where(np.isnan(seen), self._device("pcie_width"), seen)
+        rate = _LANE_RATES[known] * width
         has_pcie = (self._device("coherent_link") != 1) & (width > 0)
-        return np.where(has_pcie, _LANE_RATES[known] * width, np.nan)
+        return np.where(has_pcie & ~(self._transfer_rate > rate), rate, np.nan)
+
+    @cached_property
+    def _transfer_rate(self) -> Array:
+        sizes = np.array([measure.case.bytes for measure in self.measures], dtype=float)
+        return np.where(self.pinned, sizes / self.time, np.nan)
+
+    @property
+    def possible_lead(self) -> Array:
+        """`lead`, where the link is known to allow the fastest sample; else 0."""
+        return np.where(self._transfer_rate * np.exp(self.lead) <= self.link_rate, self.lead, 0)
 
     def _device(self, name: str) -> Array:
         return self.campaign.devices.number(name)[:, None]

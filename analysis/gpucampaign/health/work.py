@@ -106,6 +106,7 @@ class Work:
         )
         self._tensor = self._arithmetic & pool.where(lambda m: m.case.dtype != "f32")
         self._pinned = pool.where(lambda m: m.is_pinned_transfer)
+        self._possible_lead = pool.cells(lambda readings: readings.possible_lead, 0)
         self._is_cpu = (pool.text("type") == "cpu")[:, None]
         self._rated = np.where(settings.rated > 0, settings.rated, np.nan)[:, None]
         in_distress = pool.distressed.any(axis=1, keepdims=True)
@@ -116,14 +117,14 @@ class Work:
         self._throttled = (pool.throttled & ~far_below) | pool.distressed
 
     def standings(self, reference_applies: Array) -> Iterator[Standing]:
+        has_known_link = self._pinned & np.isfinite(self._pool.link_rate)
         for yardstick in self._yardsticks(reference_applies):
             compared = np.zeros_like(yardstick.judged)
             before = np.zeros(compared.shape, dtype=int)
             for likeness in self._likenesses(yardstick):
                 card = self._pool.card * yardstick.own_card
-                groups = Groups(
-                    self._columns, card[:, None], likeness.rows[:, None], *likeness.results
-                )
+                keys = card[:, None], likeness.rows[:, None], has_known_link, *likeness.results
+                groups = Groups(self._columns, *keys)
                 is_outrun = likeness.rule is rules.OUTRUN
                 setting = yardstick.setting & (~self._held | likeness.among_held | is_outrun)
                 # A wider likeness has nothing to add unless it brings other cards.
@@ -206,9 +207,9 @@ class Work:
         least = excess.least - self._excused(groups, setting, likeness, is_counted)
         least = np.where(yardstick.judged & has_like, least, np.nan)
         most = np.where(setting & has_like, excess.most, np.nan)
-        # A busy host can only slow a transfer, so the fastest sample of any card sets its rate.
-        fastest = groups.lowest(excess.most - pool.lead, setting & self._pinned)
-        least -= np.nan_to_num(fastest)
+        # A busy host can only slow a transfer, so the usual card's fastest sample sets its rate.
+        fastest = groups.low_median(excess.most - self._possible_lead, setting & self._pinned)
+        least, most = least - np.nan_to_num(fastest), most - np.nan_to_num(fastest)
         for area, columns in pool.areas.items():
             is_new = np.isfinite(least[:, columns]) & ~compared[:, columns]
             is_closest = is_new.any(axis=1)
@@ -222,7 +223,8 @@ class Work:
                         np.where(as_sure, most[:, columns], np.nan)[:, present], 1
                     )
                     part, centre, limit = self._best(yardstick, part, rows, theirs, voices)
-                    centre *= not self._pinned[columns].any()
+                    if self._pinned[columns].any():
+                        centre = np.minimum(centre, 0)
                     single = to_excess(max(part.rule.single, area.rule.single))
                     yield Standing(
                         yardstick.name,
@@ -307,7 +309,9 @@ class Work:
         """The area under its rule, the excess of the best cards, and each card's limit."""
         setting = np.isfinite(theirs)
         reach, doubt = to_excess(area.rule.limit), rules.DOUBT_OF_ONE_CARD
-        if self._tolerance is not None:
+        # A busy host slows transfers more than any tolerance that suits the card itself.
+        floor = area.rule.limit if area.cause is Cause.LINK else 0
+        if self._tolerance is not None and self._tolerance >= floor:
             reach, doubt = to_excess(self._tolerance), 0
         elif yardstick.name == PEERS and (wide := _wide_limit(theirs[setting])) > reach:
             reach = wide
