@@ -62,7 +62,7 @@ class Links:
         pool, transferred = self._pool, self._last_to_transfer()
         in_cases = self._highest("pcie_width")
         width = np.fmax(in_cases, pool.number("pcie_width"))
-        generation = np.fmax(self._highest("pcie_generation"), pool.number("pcie_generation"))
+        generation = pool.link_generation
         widest, slot = pool.number("max_pcie_width"), pool.number("slot_pcie_width")
         due = np.where(slot > 0, np.fmin(widest, slot), self._best_before(width))
         was_loaded = np.isfinite(in_cases) & self._is_current
@@ -99,13 +99,14 @@ class Links:
         sizes = np.zeros(len(pool.measures))
         for column in (column for area in pinned for column in pool.areas[area]):
             sizes[column] = pool.measures[column].case.bytes
+        is_large = sizes > 0
         for row in np.flatnonzero(replays > 0):
             card, text = self._cards[row], f"{count(replays[row], 'replay')} during the campaign"
             shares = sizes / pool.time[row] / pool.link_rate[row]
-            large = (sizes > 0) & pool.judged[row]
+            large = is_large & pool.judged[row]
             ratios = [score.ratio for score in card.scores if score.area in names]
             loss = 1 - min(ratios, default=stats.typical(shares[large]) / _USUAL_LINK_SHARE)
-            is_disturbed = excuses[row] or pool.shared[row, sizes > 0].any()
+            is_disturbed = excuses[row] or pool.shared[row, is_large].any()
             if replays[row] >= _MANY_REPLAYS and loss > rules.REPLAYS.limit and not is_disturbed:
                 text += f", and its transfers lose {loss:.0%}"
                 card.failures.append(rules.REPLAYS.finding(Cause.LINK, text, loss))

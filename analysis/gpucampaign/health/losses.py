@@ -90,9 +90,13 @@ class Ledger:
         pool, area, limit = self._pool, standing.area, standing.limit
         margins = pool.margin[:, standing.columns]
         far_out = standing.cases - margins > standing.single
-        notable = limit
+        notable, is_fast_at_best = limit, np.zeros(len(limit), dtype=bool)
         if area.rule is rules.TRANSFERS:
-            far_out |= standing.cases - pool.lead[:, standing.columns] > standing.single
+            at_best = standing.cases - pool.lead[:, standing.columns]
+            capped = at_best > standing.single
+            gain = stats.median(standing.cases, axis=1) - stats.median(at_best, axis=1)
+            is_fast_at_best = ~((standing.excess - gain > limit) | capped.any(axis=1))
+            far_out |= capped
             notable = np.minimum(limit, to_excess(_NOTABLE_TRANSFER_LOSS))
         for row in np.flatnonzero((standing.excess > notable) | far_out.any(axis=1)).tolist():
             excess, where = float(standing.excess[row]), area.name
@@ -106,7 +110,7 @@ class Ledger:
                 is_sure = is_beyond = True
             columns, share = standing.columns[chosen], to_loss(excess)
             doubt = "" if is_sure else "its times are too noisy to be sure"
-            if area.rule is rules.TRANSFERS and is_beyond and not self._is_capped(standing, row):
+            if is_beyond and is_fast_at_best[row]:
                 doubt = "its fastest samples are within the limit, so the host may have been busy"
             usual = "" if is_beyond else "a busy host can do that"
             per_cycle = " per cycle" * (
@@ -125,15 +129,6 @@ class Ledger:
                 lone_column=int(columns[0]) if len(columns) == 1 and is_close else None,
             )
             yield loss, columns
-
-    def _is_capped(self, standing: Standing, row: int) -> bool:
-        """Whether its fastest samples are beyond the limit too."""
-        lead = self._pool.lead[row, standing.columns]
-        at_best = standing.cases[row] - lead
-        gain = stats.typical(standing.cases[row]) - stats.typical(at_best)
-        return bool(
-            standing.excess[row] - gain > standing.limit[row] or (at_best > standing.single).any()
-        )
 
     def close(self) -> None:
         """Gives each card one finding for each weight and cause, and says what was not judged."""

@@ -15,7 +15,7 @@ from gpucampaign.data.same_code import CaseResults, ran_same_code
 from .areas import Area, find_areas
 from .findings import Cause
 from .groups import codes
-from .readings import Measure, Readings
+from .readings import Measure, Readings, link_generations
 
 PEERS, EARLIER = "its peers", "its earlier runs"
 BASELINE, REFERENCE = "the baseline", "the reference"
@@ -138,6 +138,10 @@ class Pool:
     @cached_property
     def board(self) -> Array:
         return codes(self._by_row(boards))
+
+    @cached_property
+    def link_generation(self) -> Array:
+        return self._by_row(link_generations)
 
     @cached_property
     def clock(self) -> Array:

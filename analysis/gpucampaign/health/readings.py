@@ -79,10 +79,8 @@ class Readings:
 
     @cached_property
     def link_rate(self) -> Array:
-        """What the PCIe link can carry, as it was trained. An idle link drops to an old generation,
-        so the newest that the card showed counts. NaN where a transfer was faster than that."""
-        shown = np.hstack([self.number("pcie_generation"), self._device("pcie_generation")])
-        generation = np.fmax.reduce(shown, axis=1, keepdims=True)
+        """What the PCIe link can carry, as it was trained. NaN where a transfer was faster."""
+        generation = link_generations(self.campaign)[:, None]
         known = np.clip(np.nan_to_num(generation), 0, len(_LANE_RATES) - 1).astype(int)
         seen = self.number("pcie_width")
         width = np.where(np.isnan(seen), self._device("pcie_width"), seen)
@@ -168,6 +166,12 @@ class Readings:
         # A file of release 1.1.0 does not count the readings, so there a case is one.
         readings = np.where(seen, np.fmax(number("distressed_readings"), 1), 0).sum(axis=1)
         return np.asarray((seen & (readings > 1)[:, None])[:, self.case_columns])
+
+
+def link_generations(campaign: Campaign) -> Array:
+    """By device row: the newest PCIe generation that it showed, since an idle link drops back."""
+    in_cases = np.fmax.reduce(campaign.results.number("pcie_generation"), axis=1, initial=np.nan)
+    return np.asarray(np.fmax(in_cases, campaign.devices.number("pcie_generation")))
 
 
 def shared_results(campaign: Campaign) -> Array:
