@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import math
 import os
 import shutil
 import signal
@@ -133,6 +134,17 @@ def test_slow_transfers_fail_a_card_only_if_no_other_job_can_have_slowed_them(ri
     for uuids, status in (([A], 0), ([A, B], DRAIN), ([A], DRAIN)):
         measure_with(rig, uuids, "transfer", 3)
         assert node(CUDA_VISIBLE_DEVICES=",".join(uuids)).status == status
+
+
+def test_transfers_that_other_jobs_disturb_are_no_trouble_of_the_check(rig, node, tmp_path):
+    rig.configure(check_options=f"--baseline {rig.fleet([A, B]).write(tmp_path / 'good.h5')}")
+    fleet = rig.fleet([A])
+    fleet.add("min", math.nan)[:] = fleet.time
+    fleet.time[0, fleet.where("transfer")] *= 3
+    fleet.write(rig.folder / f"{A}.h5")
+    assert node(CUDA_VISIBLE_DEVICES=A).status == 0
+    assert rig.metric("card_status", uuid=A, status="unjudged") == 1
+    assert rig.metric("node_trouble") == 0
 
 
 def test_clearing_accepts_whatever_a_card_has_lost_against_its_earlier_checks(rig, node):

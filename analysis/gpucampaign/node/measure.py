@@ -12,6 +12,7 @@ import numpy as np
 from gpucampaign.data.campaign import Campaign
 from gpucampaign.data.events import Ending
 from gpucampaign.health.findings import Card, Cause, Finding, Health
+from gpucampaign.health.rules import TRANSFERS
 
 from .driver import Driver
 from .earlier import add_decline, has_same_software
@@ -145,8 +146,10 @@ class Measurer:
 
 def _excuse_transfers(card: Card) -> None:
     """A link that is too narrow or of too old a generation has a finding without a loss."""
-    for finding in [f for f in card.failures if f.cause is Cause.LINK and f.loss > 0]:
-        card.failures.remove(finding)
+    failures = [f for f in card.failures if f.cause is Cause.LINK and f.loss > 0]
+    doubts = [f for f in card.doubts if f.cause is Cause.SLOW and f.rule == TRANSFERS.name]
+    for finding in [*failures, *doubts]:
+        (card.failures if finding in failures else card.doubts).remove(finding)
         text = f"{finding.text}, but other cards' jobs may have been using the bus"
         card.doubts.append(Finding(Cause.SHARED, text))
 
