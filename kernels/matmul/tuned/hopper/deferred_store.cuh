@@ -36,8 +36,16 @@ class DeferredStore {
     static constexpr Box kNarrowBox = {kBoxRows, kLineBytes / sizeof(uint16_t), true};
     static constexpr bool kHandsOver = true;
 
+    /* Nothing reads the last piece's corner or slices before there is one. But if they start
+     * without a value, the ptxas of CUDA 12.0 may give them the next piece's instead. */
     __device__ DeferredStore(unsigned warp, char *scratch)
-        : warp(warp), room(scratch + warp / kWarpgroupWarps * Turns * kSliceBytes) {}
+        : warp(warp), room(scratch + warp / kWarpgroupWarps * Turns * kSliceBytes) {
+#if __CUDACC_VER_MAJOR__ < 13
+        first_row = first_column = 0;
+        handover = 0;
+        park_nothing();
+#endif
+    }
 
     /* Takes over the sums of a piece. */
     template <typename Sum>

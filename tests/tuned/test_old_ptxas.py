@@ -1,0 +1,38 @@
+"""The ptxas of CUDA 12.0 loses a value that a loop carries from one turn to the next, if its
+register starts without a value. Tiles of C then land in the wrong place."""
+
+import shutil
+import subprocess
+
+import pytest
+
+import harness
+from tuned.unset_registers import kernels, unset_registers
+
+HOPPER_OBJECTS = sorted(harness.BUILD.glob("obj/cuda12/kernels/**/*_sm90a.cu.o"))
+LOOP = """
+    mov.u32 %r1, 0;
+$L__BB0_1:
+    ld.shared.u32 %r2, [%r1+4];
+    setp.ne.s32 %p1, %r2, 0;
+    @%p1 st.shared.u32 [%r1], %r3;
+    mov.u32 %r3, %r2;
+    @%p1 bra $L__BB0_1;
+    ret;
+"""
+
+
+def test_a_value_that_only_the_last_turn_sets_is_unset():
+    assert unset_registers(LOOP) == {"%r3"}
+    assert unset_registers("mov.u32 %r3, 0;" + LOOP) == set()
+
+
+@pytest.mark.skipif(not HOPPER_OBJECTS, reason="CUDA 12 has compiled none of Hopper's kernels")
+@pytest.mark.skipif(not shutil.which("cuobjdump"), reason="cuobjdump is not on PATH")
+def test_cuda_12_leaves_no_register_of_a_hopper_kernel_unset():
+    found = {}
+    for path in HOPPER_OBJECTS:
+        dumped = subprocess.run(["cuobjdump", "-ptx", path], capture_output=True, check=True)
+        found |= kernels(dumped.stdout.decode())
+    assert found
+    assert [name for name, body in found.items() if unset_registers(body)] == []
