@@ -69,6 +69,63 @@ def test_a_host_that_becomes_busy_is_no_step_down(analyze, fastest, status):
     assert analyze("trend", *files, "-o", "trend.html").status == status
 
 
+def linked(day, cards=2, generation=5, lanes=16, factor=1.0):
+    """One host whose driver says that this link is all that card and slot allow."""
+    fleet = on_day(day, cards)
+    fleet.runs["schedule"] = ["transfers_alone"]
+    fleet.add("pcie_generation", generation)
+    fleet.add("pcie_width", lanes)
+    most = {"max_pcie_generation": generation, "max_pcie_width": lanes, "slot_pcie_width": lanes}
+    fleet.devices |= {name: [value] * cards for name, value in most.items()}
+    fleet.time[:, fleet.where("transfer")] *= factor * 2 ** (5 - generation) * 16 / lanes
+    return fleet
+
+
+@pytest.mark.parametrize("option", [[], ["--baseline"]])
+@pytest.mark.parametrize(
+    ("link", "rule"), [({"generation": 3}, "link generation"), ({"lanes": 8}, "link width")]
+)
+def test_a_link_that_falls_with_its_stated_maximum_fails(analyze, option, link, rule):
+    outcome = analyze(
+        "check", linked(3, **link).write("b.h5"), *option, linked(1).write("a.h5"), "--json"
+    )
+    assert [f["rule"] for card in outcome.json["cards"] for f in card["failures"]] == [rule] * 2
+    assert analyze("check", "b.h5", "--strict").status == 0
+    assert analyze("check", linked(5).write("mended.h5"), "b.h5", *option, "a.h5").status == 0
+
+
+def test_transfers_beside_unmeasured_cards_neither_fail_nor_drift(analyze):
+    fleets = [linked(day) for day in (1, 2, 3)] + [linked(day, 1, factor=2.2) for day in (4, 5)]
+    files = [fleet.write(f"{day}.h5") for day, fleet in enumerate(fleets)]
+    statuses = sorted(card["status"] for card in analyze("check", *files, "--json").json["cards"])
+    assert statuses == ["pass", "unjudged"]
+    assert analyze("trend", *files, "-o", "trend.html").status == 0
+
+
+def test_a_fast_transfer_clears_a_slow_link_whatever_else_the_host_did(analyze):
+    files = linked(1).write("good.h5"), linked(2, factor=2.2).write("slow.h5")
+    outcome = analyze("check", *files, linked(3, 1).write("mended.h5"), "--json")
+    assert sorted(card["status"] for card in outcome.json["cards"]) == ["fail", "pass"]
+
+
+@pytest.mark.parametrize(
+    ("cases", "factors", "last_host", "status"),
+    [
+        ("transfer", [1, 1.03, 1.08, 1.3, 1.55], "node000", 0),
+        ("transfer.upload", [1, 1, 1, 2.2, 2.2], "node000", 1),
+        ("transfer", [1, 1, 1, 2.2, 2.2], "an older host", 0),
+    ],
+)
+def test_which_losses_of_a_link_are_a_trend(analyze, cases, factors, last_host, status):
+    files = []
+    for day, factor in enumerate(factors, 1):
+        fleet = linked(day, 1)
+        fleet.time[:, fleet.where(cases)] *= factor
+        fleet.devices["host"] = [last_host if day > 3 else "node000"]
+        files.append(fleet.write(f"{day}.h5"))
+    assert analyze("trend", *files, "-o", "trend.html").status == status
+
+
 def test_a_later_job_without_expect_does_not_clear_a_missing_card(analyze):
     short, unaware, whole, strict = on_day(1, 3), on_day(2, 3), on_day(3), on_day(4, 3)
     short.runs["unmet"] = ["node001: expected 2 devices, found 1"]

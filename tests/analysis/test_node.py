@@ -136,13 +136,24 @@ def test_slow_transfers_fail_a_card_only_if_no_other_job_can_have_slowed_them(ri
         assert node(CUDA_VISIBLE_DEVICES=",".join(uuids)).status == status
 
 
-def test_transfers_that_other_jobs_disturb_are_no_trouble_of_the_check(rig, node, tmp_path):
+def test_a_check_that_cannot_judge_a_slow_link_does_not_clear_it(rig, node):
+    rig.plug({1: A})
+    node()
+    for far in (0, 1):
+        measure_with(rig, [A], "transfer", 3, far_cpus=far)
+        assert node().status == DRAIN
+    measure_with(rig, [A], "transfer", 1, far_cpus=1)
+    assert node().status == 0
+
+
+@pytest.mark.parametrize("uuids", [[A], [A, B]], ids=["some cards", "all cards"])
+def test_transfers_that_other_jobs_disturb_are_no_trouble_of_the_check(rig, node, tmp_path, uuids):
     rig.configure(check_options=f"--baseline {rig.fleet([A, B]).write(tmp_path / 'good.h5')}")
-    fleet = rig.fleet([A])
+    fleet = rig.fleet(uuids)
     fleet.add("min", math.nan)[:] = fleet.time
     fleet.time[0, fleet.where("transfer")] *= 3
-    fleet.write(rig.folder / f"{A}.h5")
-    assert node(CUDA_VISIBLE_DEVICES=A).status == 0
+    fleet.write(rig.folder / f"{','.join(uuids)}.h5")
+    assert node(CUDA_VISIBLE_DEVICES=",".join(uuids)).status == 0
     assert rig.metric("card_status", uuid=A, status="unjudged") == 1
     assert rig.metric("node_trouble") == 0
 

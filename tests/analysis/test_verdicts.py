@@ -174,21 +174,32 @@ def test_half_of_a_fleet_17_percent_slower_fails(analyze, cards, per_host):
 
 
 @pytest.mark.parametrize(
-    ("schedule", "far", "factor", "status", "words"),
+    ("schedule", "far", "slow_cards", "factor", "weight", "words"),
     [
-        ("transfers_alone", 0, 1.45, "pass", "a busy host"),
-        ("transfers_alone", 0, 2.0, "fail", "50.0% slower"),
-        ("transfers_alone", 1, 2.0, "pass", "bound far"),
-        ("free", 0, 2.0, "pass", "other cards of the host"),
+        ("transfers_alone", 0, 1, 1.45, "warnings", "a busy host"),
+        ("transfers_alone", 0, 1, 2.0, "failures", "50.0% slower"),
+        ("transfers_alone", 1, 1, 2.0, "doubts", "far from the card"),
+        ("transfers_alone", 1, 4, 2.0, "doubts", "far from the card"),
+        ("free", 0, 1, 2.0, "doubts", "other cards of the host"),
+        ("free", 0, 4, 2.0, "warnings", "other cards of the host"),
     ],
 )
-def test_a_slow_transfer_needs_confirming(analyze, schedule, far, factor, status, words):
-    fleet = Fleet(4, noise=0)
-    fleet.runs["schedule"], fleet.devices["far_cpus"] = [schedule], [far, 0, 0, 0]
-    fleet.time[0, fleet.where("transfer")] *= factor
+def test_a_slow_transfer_needs_confirming(
+    analyze, schedule, far, slow_cards, factor, weight, words
+):
+    fleet = Fleet(8, noise=0)
+    fleet.runs["schedule"], fleet.devices["far_cpus"] = [schedule], [far] * 4 + [0] * 4
+    fleet.time[:slow_cards, fleet.where("transfer")] *= factor
     outcome, statuses = check(analyze, fleet)
-    assert statuses[0] == status
-    assert words in texts(outcome, 0, "failures" if status == "fail" else "warnings")
+    assert statuses[0] == {"warnings": "pass", "doubts": "unjudged", "failures": "fail"}[weight]
+    assert words in texts(outcome, 0, weight)
+
+
+def test_a_slow_link_is_shown_by_its_slower_direction_and_best_rate(analyze):
+    fleet = Fleet(4, noise=0)
+    fleet.runs["schedule"] = ["transfers_alone"]
+    fleet.time[0, fleet.where("transfer.download")] *= 6
+    assert "transfer.download reached 7 GB/s" in texts(check(analyze, fleet)[0], 0, "failures")
 
 
 @pytest.mark.parametrize(
@@ -340,6 +351,16 @@ def test_a_cause_on_every_host_lists_none(analyze):
     hosts = [words[1] for words in headings]
     assert hosts == [host for host in dict.fromkeys(hosts) for _ in range(4)]
     assert {words[-1] for words in headings} == set(fleet.devices["serial"])
+
+
+@pytest.mark.parametrize(("spared_factor", "hosts"), [(1.015, 0), (1.005, 3)])
+def test_a_loss_of_the_whole_site_may_leave_a_card_within_the_limit(analyze, spared_factor, hosts):
+    Fleet(12, noise=0).write("good.h5")
+    fleet = Fleet(12, noise=0)
+    fleet.time[:, fleet.where("copy")] *= np.array([[spared_factor]] + [[1.025]] * 11)
+    outcome, statuses = check(analyze, fleet, "--baseline", "good.h5")
+    assert statuses == ["pass"] + ["fail"] * 11
+    assert (outcome.status, len(outcome.json["hosts"])) == (1, hosts)
 
 
 def test_a_cards_own_fault_does_not_hide_behind_the_sites(analyze):

@@ -18,6 +18,7 @@ from .rules import Rule
 # A case that reaches less of the model's best rate is held back by something other than memory.
 _MEMORY_BOUND_SHARE = 0.6
 _PLURALS = {"copy": "copies", "matmul": "matmuls", "transfer": "transfers"}
+_PLURALS |= {"onchip": "tests of L1 and shared memory", "traffic": "tests of access patterns"}
 # Healthy hosts differ by 150% in pageable transfers, so only a larger loss is worth a warning.
 _HOST_BOUND = replace(rules.TRANSFERS, limit=0.60, single=0.75)
 # A smaller transfer spends too much of its time starting to fill the link.
@@ -26,8 +27,8 @@ _NAMES_UNDER = {
     rules.UNCOUNTED: "power-capped {}",
     rules.HELD_BACK: "{} at a lower clock",
     rules.OUTRUN: "{} beside held-back cards",
-    rules.OTHER_VARIANT: "{} in another variant",
-    rules.OTHER_BUILD: "{} built otherwise",
+    rules.OTHER_VARIANT: "{} that were tuned differently",
+    rules.OTHER_BUILD: "{} from another source or compiler",
     rules.OLD_TOOLKIT: "{} from an old toolkit",
     rules.OTHER_TIMER: "{} with another timer",
 }

@@ -32,20 +32,23 @@ _EVENTS = (
     *_of("cases", "soak"),
     *_of("results", "message reason"),
 )
+_LINK = "far_cpus coherent_link pcie_generation pcie_width"
 TREND_COLUMNS = (
     *_TIMES,
     *_CARDS,
     *_CLOCKS,
     *_of("notices", "run"),
-    *_of("results", "min"),
-    *_of("devices", "serial reference max_sm_clock ecc_mode compiler"),
+    *_of("runs", "schedule"),
+    *_of("results", "min pcie_generation pcie_width"),
+    *_of("devices", "serial reference max_sm_clock ecc_mode compiler", _LINK),
 )
 # Enough to tell which tests a run made, and so whether a later one has repeated them.
 SURVEY_COLUMNS = (
     *_TIMES,
     *_CARDS,
     *_EVENTS,
-    *_of("devices", "reference ending status message far_cpus"),
+    *_of("results", "pcie_generation pcie_width"),
+    *_of("devices", "reference ending status message", _LINK),
 )
 CHECK_COLUMNS = (
     *_TIMES,

@@ -33,7 +33,8 @@ class Finding:
     """`loss` is the share of the expected rate that is missing, if speed is the matter. A failure
     that every host has is `on_every_host`, and no reason to drain one. `subject` tells apart the
     failures of one cause that do not explain each other, such as two wrong kernels. `rule` names
-    the row of the table in rules.py that found it; every failure has one."""
+    the row of the table in rules.py that found it; every failure has one. `area` is that of the
+    largest loss."""
 
     cause: Cause
     text: str
@@ -41,6 +42,7 @@ class Finding:
     on_every_host: bool = False
     subject: str = ""
     rule: str = ""
+    area: str = ""
 
 
 @dataclass(frozen=True)

@@ -98,8 +98,8 @@ def _unrepeated(readings: Readings, latest: Array) -> tuple[Array, Array]:
     results by device row and case, and the times by device row and measure.
 
     A result is repeated by one of the same case, with at least as long a soak, that came to an end.
-    A time is repeated only by one that was taken with the card to itself, and a transfer that can
-    fail a card only by another that can.
+    A time is repeated only by one that was taken with the card to itself, and a conclusive transfer
+    only by another.
     """
     campaign = readings.campaign
     names = codes(np.array([measure.name[0] for measure in readings.measures], dtype=object))
@@ -113,7 +113,7 @@ def _unrepeated(readings: Readings, latest: Array) -> tuple[Array, Array]:
     results = _not_outdone(campaign, latest, names[: campaign.shape[1]], soak, ended)
     lengths = soak[:, readings.case_columns] * is_soak
     standing = partial(_not_outdone, campaign, latest, 2 * names + is_soak, lengths)
-    alone, excused = timed & ~readings.shared, (readings.excuses != "")[:, None] & readings.pinned
+    alone, excused = timed & ~readings.shared, readings.inconclusive
     times = standing(alone)
     if excused.any():
         times = np.where(excused, times, standing(alone & ~excused))

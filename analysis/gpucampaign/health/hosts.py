@@ -165,6 +165,22 @@ def _alike(found: list[tuple[Card, int]], hosts: int) -> list[tuple[Card, int]]:
     return alike
 
 
+def _lose_nearly_as_much(cards: Sequence[Card], found: list[tuple[Card, int]]) -> set[int]:
+    """The ids of the cards that lose at least half of the failed cards' usual loss. Where a whole
+    site is near a limit, some cards stay within it by chance."""
+    losses: dict[tuple[str, str], list[float]] = {}
+    for card, index in found:
+        for score in card.scores:
+            if score.area == card.failures[index].area and 1 - score.ratio > score.limit:
+                losses.setdefault((score.area, score.against), []).append(1 - score.ratio)
+    half = {key: stats.typical(np.array(each)) / 2 for key, each in losses.items()}
+    return {
+        id(card)
+        for card in cards
+        if any(1 - s.ratio > half.get((s.area, s.against), np.inf) for s in card.scores)
+    }
+
+
 def spare_hosts_with_a_common_cause(models: Sequence[Model], health: Health) -> None:
     """A cause on every card, or on every card of one model, lies in the site, the job or the
     yardstick. So do cards that every host misses. They fail the campaign, and drain nothing."""
@@ -182,7 +198,9 @@ def spare_hosts_with_a_common_cause(models: Sequence[Model], health: Health) -> 
                 if rules.BY_NAME[finding.rule].can_be_the_sites
             ]
             missing = {c.host for c, i in found if c.failures[i].rule == rules.PRESENCE.name}
-            having = {id(card) for card, _ in found}
+            if not found:
+                continue
+            having = {id(card) for card, _ in found} | _lose_nearly_as_much(cards, found)
             on_every_card = all(id(card) in having for card in cards if card.file)
             if (on_every_card or missing == hosts) and (found := _alike(found, len(hosts))):
                 for card, index in found:

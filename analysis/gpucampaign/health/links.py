@@ -32,7 +32,8 @@ class Links:
         self._has_pcie = pool.number("coherent_link") != 1
 
     def judge(self, excuses: Array) -> None:
-        self._trained()
+        self._width()
+        self._generation()
         self._replays(excuses[self._rows])
         self._nvlinks()
 
@@ -45,32 +46,40 @@ class Links:
             ]
         )
 
-    def _best_before(self, values: Array) -> Array:
-        best, _ = self._places.leaders(-values, ~self._is_current, reach=0)
+    def _best_before(self, values: Array, among: Array | bool = True) -> Array:
+        best, _ = self._places.leaders(-values, ~self._is_current & among, reach=0)
         return -best
 
-    def _last_to_transfer(self) -> Array:
-        """By row: whether it is the last run of its card that loaded the link."""
-        transfers = [case.area is FamilyArea.TRANSFER for case in self._campaign.cases]
-        timed = np.isfinite(self._campaign.time[self._rows][:, transfers]).any(axis=1)
-        last: dict[int, int] = {}
-        for row in sorted(np.flatnonzero(timed).tolist(), key=lambda row: self._cards[row].date):
-            last[self._pool.card[row]] = row
-        return np.isin(np.arange(len(self._is_current)), list(last.values()))
+    def _transferring(self) -> Array:
+        """By row: whether the run loaded the link."""
+        found = []
+        for source in self._pool.sources:
+            campaign = source.readings.campaign
+            transfers = [case.area is FamilyArea.TRANSFER for case in campaign.cases]
+            found.append(np.isfinite(campaign.time[source.rows][:, transfers]).any(axis=1))
+        return np.concatenate(found)
 
-    def _trained(self) -> None:
-        pool, transferred = self._pool, self._last_to_transfer()
-        in_cases = self._highest("pcie_width")
+    def _last_of(self, chosen: Array) -> Array:
+        """By row: whether it is the last of its card's chosen runs."""
+        rows = np.flatnonzero(chosen[: len(self._cards)]).tolist()
+        by_date = sorted(rows, key=lambda row: self._cards[row].date)
+        last = {self._pool.card[row]: row for row in by_date}
+        return np.isin(np.arange(len(chosen)), list(last.values()))
+
+    def _width(self) -> None:
+        """What the driver says that card and slot allow may fall with the link, so the card's past
+        counts too."""
+        pool, in_cases = self._pool, self._highest("pcie_width")
         width = np.fmax(in_cases, pool.number("pcie_width"))
-        generation = pool.link_generation
         widest, slot = pool.number("max_pcie_width"), pool.number("slot_pcie_width")
-        due = np.where(slot > 0, np.fmin(widest, slot), self._best_before(width))
+        allowed = np.where(slot > 0, np.fmin(widest, slot), np.nan)
+        due = np.fmax(allowed, self._best_before(width))
         was_loaded = np.isfinite(in_cases) & self._is_current
         is_narrow = width < np.where(slot > 0, due, np.fmax(due, widest))
         for row in np.flatnonzero(self._has_pcie & self._is_current & is_narrow):
             card, own = self._cards[row], f"x{width[row]:.0f}"
             if width[row] < due[row]:
-                source = "of card and slot" if slot[row] > 0 else "that it had before"
+                source = "of card and slot" if due[row] == allowed[row] else "that it had before"
                 text = f"the link runs at {own} against the x{due[row]:.0f} {source}"
                 finding = rules.LINK_WIDTH.finding(Cause.LINK, text, subject=own)
                 (card.failures if was_loaded[row] else card.warnings).append(finding)
@@ -79,13 +88,19 @@ class Links:
                     f"the link runs at {own} of the card's x{widest[row]:.0f}, in an unknown slot"
                 )
                 card.warnings.append(Finding(Cause.LINK, text))
-        newest = pool.number("max_pcie_generation")
-        is_older = self._has_pcie & (generation < newest)
-        for row in np.flatnonzero(is_older & (transferred | self._is_current)):
+
+    def _generation(self) -> None:
+        generation, transferring = self._pool.link_generation, self._transferring()
+        is_last = self._last_of(transferring)
+        allowed = self._pool.number("max_pcie_generation")
+        due = np.fmax(allowed, self._best_before(generation, transferring & ~is_last))
+        is_older = self._has_pcie & (generation < due)
+        for row in np.flatnonzero(is_older & (is_last | self._is_current)):
             card, own = self._cards[row], f"generation {generation[row]:.0f}"
-            text = f"the link runs at {own} against generation {newest[row]:.0f} of card and slot"
+            source = "of card and slot" if due[row] == allowed[row] else "that it had before"
+            text = f"the link runs at {own} against the generation {due[row]:.0f} {source}"
             finding = rules.LINK_GENERATION.finding(Cause.LINK, text, subject=own)
-            (card.failures if transferred[row] else card.warnings).append(finding)
+            (card.failures if is_last[row] else card.warnings).append(finding)
 
     def _total(self, name: str) -> Array:
         values = self._campaign.results.number(name)[self._rows]

@@ -3,17 +3,21 @@
 import math
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from gpucampaign import stats
+from gpucampaign.data.dates import last_runs
 from gpucampaign.data.resultfile import Array
-from gpucampaign.data.text import some
+from gpucampaign.data.text import quantity, some
 
 from . import rules
 from .areas import Area
 from .findings import AreaScore, Card, Cause, Health
+from .groups import Groups, codes
 from .pool import Pool
+from .readings import OVERLAPPED
 from .work import Standing, to_excess, to_loss
 
 # A transfer that loses this much is worth a warning, although healthy hosts come close to it.
@@ -34,6 +38,7 @@ class Loss:
     is_distressed: bool = False
     doubt: str = ""
     excuse: str = ""
+    detail: str = ""
     lone_column: int | None = None
 
 
@@ -112,23 +117,46 @@ class Ledger:
             doubt = "" if is_sure else "its times are too noisy to be sure"
             if is_beyond and is_fast_at_best[row]:
                 doubt = "its fastest samples are within the limit, so the host may have been busy"
-            usual = "" if is_beyond else "a busy host can do that"
-            per_cycle = " per cycle" * (
-                area.cause is Cause.ARITHMETIC and area.rule is not rules.NO_CLOCK
-            )
+            excuse = self.excuse(row, area) or ("" if is_beyond else "a busy host can do that")
+            if is_beyond and excuse and not self._shares_a_switch(row, columns):
+                doubt, excuse = excuse, ""
+            if area.cause is Cause.ARITHMETIC and area.rule is not rules.NO_CLOCK:
+                where += " per cycle"
             is_close = excess < limit[row] + standing.spare
             loss = Loss(
                 row,
                 area,
                 share,
-                f"{share:.1%} slower than {standing.against} in {where}{per_cycle}",
+                f"{share:.1%} slower than {standing.against} in {where}",
                 is_shared=bool(pool.shared[row, columns].any()),
                 is_distressed=bool(pool.distressed[row, columns].any()),
                 doubt=doubt,
-                excuse=self.excuse(row, area) or usual,
+                excuse=excuse,
+                detail=self._slowest(row, columns) if area.rule is rules.TRANSFERS else "",
                 lone_column=int(columns[0]) if len(columns) == 1 and is_close else None,
             )
             yield loss, columns
+
+    def _shares_a_switch(self, row: int, columns: Array) -> bool:
+        """Healthy cards that transfer at the same time through one switch all lose alike."""
+        keeps_up = self._loss_in_host[row, columns].max() < rules.TRANSFERS.limit
+        return bool(self._excuses[row] == OVERLAPPED and keeps_up)
+
+    @cached_property
+    def _loss_in_host(self) -> Array:
+        """By row and column: against the usual card of the same host and run."""
+        campaign, time = self._pool.sources[0].readings.campaign, self._pool.time[: len(self._rows)]
+        places = codes(campaign.devices.text("host")), last_runs(campaign)
+        groups = Groups(np.arange(time.shape[1]), *(key[self._rows, None] for key in places))
+        return np.asarray(1 - groups.low_median(time, np.isfinite(time)) / time)
+
+    def _slowest(self, row: int, columns: Array) -> str:
+        pool = self._pool
+        cases = [pool.measures[column].case for column in columns]
+        fastest = pool.time[row, columns] / np.exp(pool.lead[row, columns])
+        rates = np.array([case.bytes for case in cases]) / fastest
+        worst = int(np.argmin(rates))
+        return f"{cases[worst].kernel} reached {quantity(rates[worst], 'B/s')} at best"
 
     def close(self) -> None:
         """Gives each card one finding for each weight and cause, and says what was not judged."""
@@ -146,8 +174,9 @@ class Ledger:
                 texts = [loss.text for loss in found[:_MOST_LOSSES_SHOWN]]
                 if more := found[_MOST_LOSSES_SHOWN:]:
                     texts.append(f"{len(more)} smaller {'loss' if len(more) == 1 else 'losses'}")
-                text = "; ".join(filter(None, (*texts, remark)))
-                lists[weight].append(found[0].area.rule.finding(cause, text, found[0].share))
+                text = "; ".join(filter(None, (*texts, found[0].detail, remark)))
+                area, share = found[0].area, found[0].share
+                lists[weight].append(area.rule.finding(cause, text, share, area=area.name))
         areas = self._pool.areas.items()
         left = [a.name for a, columns in areas if a.can_fail and not self._scored[columns].any()]
         if left and self._scored.any():

@@ -13,6 +13,8 @@ from gpucampaign.data.cases import Case, FamilyArea
 from gpucampaign.data.dates import last_runs
 from gpucampaign.data.resultfile import Array
 
+from .rules import TRANSFERS
+
 ZERO_CELSIUS = 273.15
 # Reaching the power cap in a matmul is normal. These never are.
 DISTRESS_REASONS = frozenset({"thermal", "hw_slowdown", "power_brake"})
@@ -20,6 +22,10 @@ DISTRESS_REASONS = frozenset({"thermal", "hw_slowdown", "power_brake"})
 # share of a case's readings, and in more than one reading of the card.
 _LASTING_SHARE = 0.25
 _ONE_AT_A_TIME = ("alone", "transfers_alone")
+# The reasons why a slow transfer need not be the card's fault.
+OVERLAPPED = "the job's `schedule` let other cards of the host transfer at the same time"
+_FAR = "its process ran on CPUs far from the card; give mpirun `--bind-to none`"
+_PARTIAL = "the run left out other cards of the host, whose jobs may have been using the bus"
 # Bytes a second and lane, by generation.
 _LANE_RATES = np.array([np.nan, 0.25e9, 0.5e9, 0.985e9, 1.969e9, 3.938e9, 7.563e9, np.nan])
 
@@ -125,10 +131,18 @@ class Readings:
         company = Counter(places)
         schedules = dict(enumerate(run.get("schedule") for run in campaign.runs))
         overlapped = [company[p] > 1 and schedules.get(p[1]) not in _ONE_AT_A_TIME for p in places]
+        most = {host: cards for (host, _), cards in reversed(company.most_common())}
         excuses = np.full(campaign.shape[0], "", dtype=object)
-        excuses[campaign.devices.number("far_cpus") == 1] = "its rank was bound far from it"
-        excuses[overlapped] = "other cards of the host may have been transferring at the time"
+        excuses[[company[place] < most[place[0]] for place in places]] = _PARTIAL
+        excuses[campaign.devices.number("far_cpus") == 1] = _FAR
+        excuses[overlapped] = OVERLAPPED
         return excuses
+
+    @cached_property
+    def inconclusive(self) -> Array:
+        """The transfers that say nothing about the link: they have an excuse, and may need it."""
+        is_fast = self._transfer_rate > (1 - TRANSFERS.limit) * self.link_rate
+        return np.asarray((self.excuses != "")[:, None] & self.pinned & ~is_fast)
 
     @cached_property
     def shared(self) -> Array:

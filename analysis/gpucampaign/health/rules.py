@@ -24,9 +24,9 @@ class Rule:
     can_be_the_sites: bool = True
 
     def finding(
-        self, cause: Cause, text: str, loss: float = math.nan, subject: str = ""
+        self, cause: Cause, text: str, loss: float = math.nan, subject: str = "", area: str = ""
     ) -> Finding:
-        return Finding(cause, text, loss, subject=subject, rule=self.name)
+        return Finding(cause, text, loss, subject=subject, rule=self.name, area=area)
 
 
 # The fewer cards set a rate, the less sure it is: a limit grows by this, divided by their number.
@@ -217,12 +217,13 @@ COLLAPSE = Rule(
 # Cloud machines give eight lanes and hide the slot, so the card's own width is no yardstick.
 LINK_WIDTH = Rule(
     "link width",
-    "Under load it has fewer PCIe lanes than its slot or, if that is unknown, than it had before",
+    "Under load it has fewer PCIe lanes than card and slot allow, or than it had there before",
     lingers=False,
 )
 # Only an idle link slows down.
 LINK_GENERATION = Rule(
-    "link generation", "Its transfers use an older PCIe generation than card and host allow"
+    "link generation",
+    "Its transfers use an older PCIe generation than card and host allow, or than they did before",
 )
 
 # faults.py sets aside a case that fails on every like card: draining mends no kernel or toolkit.

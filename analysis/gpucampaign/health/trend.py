@@ -97,7 +97,7 @@ def trend(campaign: Campaign) -> list[CardHistory]:
     readings, dates = Readings(campaign), row_dates(campaign)
     runs, cards = _runs(readings), []
     for model in campaign.models:
-        areas = {a: found for a, found in find_areas(readings, model.rows).items() if a.can_fail}
+        areas = dict(_followed_areas(readings, model.rows))
         rows_of: dict[str, list[int]] = {}
         for row in sorted(model.rows.tolist(), key=dates.__getitem__):
             rows_of.setdefault(campaign.cards[row], []).append(row)
@@ -112,16 +112,32 @@ def trend(campaign: Campaign) -> list[CardHistory]:
     return sorted(cards, key=lambda card: -max((c.loss for c in card.drifting), default=0))
 
 
+def _followed_areas(readings: Readings, rows: Array) -> Iterator[tuple[Area, Array]]:
+    """A link may lose one direction only, so each has a course of its own."""
+    for area, found in find_areas(readings, rows).items():
+        if area.rule is rules.TRANSFERS:
+            kernels = np.array([readings.measures[index].case.kernel for index in found])
+            for kernel in dict.fromkeys(kernels.tolist()):
+                direction = kernel.partition(".")[2]
+                yield replace(area, name=f"{area} ({direction})"), found[kernels == kernel]
+        elif area.can_fail:
+            yield area, found
+
+
 def _runs(readings: Readings) -> _Runs:
     devices = readings.campaign.devices
-    time = np.where(readings.shared, np.nan, np.log(readings.time) - readings.lead)
+    is_disturbed = readings.shared | readings.inconclusive
+    time = np.where(is_disturbed, np.nan, np.log(readings.time) - readings.lead)
     clock = np.where(np.isnan(readings.counted_clock), readings.set_clock, readings.counted_clock)
     rated = devices.number("max_sm_clock")[:, None]
     is_arithmetic = np.array(
         [measure.case.area is FamilyArea.ARITHMETIC for measure in readings.measures], dtype=bool
     )
-    # The compiler and the variant decide how fast arithmetic runs, and ECC how fast memory does.
-    ecc, compiler = (codes(devices.text(name))[:, None] for name in ("ecc_mode", "compiler"))
+    # The compiler and the variant decide how fast arithmetic runs, ECC how fast memory does, and
+    # the host how fast a transfer does.
+    ecc, compiler, host = (
+        codes(devices.text(name))[:, None] for name in ("ecc_mode", "compiler", "host")
+    )
     build = compiler + (compiler.max(initial=0) + 1) * codes(readings.text("variant"))
     return _Runs(
         time,
@@ -129,7 +145,7 @@ def _runs(readings: Readings) -> _Runs:
         time + np.log(clock),
         np.log(clock / np.where(rated > 0, rated, np.nan)),
         readings.throttled & ~readings.distressed,
-        np.where(is_arithmetic, build, ecc),
+        np.where(is_arithmetic, build, np.where(readings.pinned, host, ecc)),
     )
 
 
@@ -188,6 +204,9 @@ def _is_boost(course: Course, days: Array, runs: _Runs, chosen: Array) -> bool:
 
 
 def _least_drift(area: Area) -> float:
+    """A host that grows busier slows healthy transfers by far more than half their limit."""
+    if area.rule is rules.TRANSFERS:
+        return area.rule.limit
     return (area.rule.limit + rules.DOUBT_OF_ONE_CARD) / 2
 
 

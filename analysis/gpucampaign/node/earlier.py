@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from gpucampaign.data.campaign import Campaign
-from gpucampaign.health.findings import Card, Cause
+from gpucampaign.health.findings import Card
 
 
 def has_same_software(one: Campaign, other: Campaign) -> bool:
@@ -23,7 +23,6 @@ def add_decline(cards: Iterable[Card], against_earlier: Iterable[Card]) -> set[s
     declined = set()
     for card, own in zip(cards, against_earlier, strict=False):
         card.judged |= own.judged
-        card.doubts += [d for d in own.doubts if d.cause is Cause.SHARED and d not in card.doubts]
         if own.failures and not card.failures:
             declined.add(card.uuid)
             card.failures = [

@@ -108,6 +108,9 @@ class Measurer:
         own = self._rules.judge_by(campaign, Campaign(alike)).cards if alike else []
         for card in [*cards, *own] if self._has_company else []:
             _excuse_transfers(card)
+        for card, by_its_own in zip(cards, own, strict=False):
+            doubts = filter(_is_the_hosts_doing, by_its_own.doubts)
+            card.doubts += [doubt for doubt in doubts if doubt not in card.doubts]
         outcome.declined = add_decline(cards, own)
         return health
 
@@ -136,7 +139,7 @@ class Measurer:
                 outcome.passed.add(card.uuid)
             else:
                 why = f"{card.uuid} was not judged: {card.doubts[0].text} ({log_file})"
-                if all(doubt.cause is Cause.SHARED for doubt in card.doubts):
+                if all(map(_is_the_hosts_doing, card.doubts)):
                     self._log.tell("warning", why)
                 else:
                     self._log.trouble(why)
@@ -144,12 +147,14 @@ class Measurer:
         outcome.missing = [finding for card in absent for finding in card.failures]
 
 
+def _is_the_hosts_doing(doubt: Finding) -> bool:
+    return doubt.cause is Cause.SHARED or doubt.rule == TRANSFERS.name
+
+
 def _excuse_transfers(card: Card) -> None:
     """A link that is too narrow or of too old a generation has a finding without a loss."""
-    failures = [f for f in card.failures if f.cause is Cause.LINK and f.loss > 0]
-    doubts = [f for f in card.doubts if f.cause is Cause.SLOW and f.rule == TRANSFERS.name]
-    for finding in [*failures, *doubts]:
-        (card.failures if finding in failures else card.doubts).remove(finding)
+    for finding in [f for f in card.failures if f.cause is Cause.LINK and f.loss > 0]:
+        card.failures.remove(finding)
         text = f"{finding.text}, but other cards' jobs may have been using the bus"
         card.doubts.append(Finding(Cause.SHARED, text))
 

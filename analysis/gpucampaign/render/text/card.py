@@ -20,7 +20,10 @@ _COUNTED = (
     *("corrected_ecc_errors", "uncorrected_ecc_errors", "ecc_errors"),
     *("pcie_replays", "nvlink_errors"),
 )
-_RANGED = ("sm_clock", "memory_clock", "power", "temperature", "memory_temperature")
+_RANGED = (
+    *("sm_clock", "memory_clock", "power", "temperature", "memory_temperature"),
+    *("pcie_generation", "pcie_width"),
+)
 _LISTED = ("throttle_reasons", "xids", "memory_repair")
 _NOT_OF_THE_CARD = ("run", "rank", "peak_")
 # The file describes these columns by their values, which makes no heading.
@@ -33,6 +36,8 @@ _TITLES = {
     "worker": "worker program",
     "ecc_mode": "ECC",
     "mig_mode": "MIG",
+    "coherent_link": "joined to the CPU without PCIe (1 is yes)",
+    "far_cpus": "measured from far CPUs (1 is yes)",
     "memory_repair": "repair of memory",
     "status": "status of the device",
     "throttle_reasons": "throttled by",
