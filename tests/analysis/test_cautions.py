@@ -8,6 +8,7 @@ import h5py
 import pytest
 
 import gpucampaign
+from harness import FIRST_RELEASE, ROOT
 
 from .sites import Site
 from .synthetic import HEALTH_CASES, Fleet, bench, foreign_card
@@ -15,7 +16,7 @@ from .synthetic import HEALTH_CASES, Fleet, bench, foreign_card
 
 def test_a_card_that_could_not_be_judged_is_said_to_count(analyze):
     lone, several = foreign_card().write("lone.h5"), Fleet(3).write("several.h5")
-    sentence = "Counted, though the health check could not judge: 1 card of Synthetic A."
+    sentence = "1 card of Synthetic A whose health could not be judged"
     assert sentence in analyze("architectures", lone, "-o", "lone.tex").err
     assert sentence in Path("lone.tex").read_text()
     assert "could not judge it: node000" in analyze("reference", lone, "-o", "ours.h5").err
@@ -86,7 +87,16 @@ def test_an_own_kernel_that_was_wrong_on_one_card_gives_its_model_no_figure(anal
     table = gpucampaign.side_by_side(fleet.write("a.h5"))
     assert ["fence=true" in source for source in table.source] == [True, False]
     said = analyze("versus", "a.h5", "mine[fence=false]", "mine[fence=true]").out
-    assert said.count("fence=false,cache=cold] gave wrong output on 1 device") == 1
+    assert said.count("fence=false,cache=cold] was wrong on 1 device") == 1
+
+
+def test_a_transfer_on_a_busy_host_is_marked(analyze):
+    files = ROOT / "tests/cards/disturbed/h200-on-a-busy-host.h5", FIRST_RELEASE / "full-h100.h5"
+    table = gpucampaign.side_by_side(*files)
+    marked = table[table.remarks.str.contains("scattered")]
+    assert set(marked.quantity) == {"Pinned upload", "Pinned download"}
+    assert all(model.startswith("H200") for model in marked.model)
+    assert "busy host" in analyze("architectures", *files, "--group", "host", "-o", "a.svg").err
 
 
 def test_no_output_replaces_a_journal(analyze):

@@ -57,6 +57,8 @@ def _write(table: ModelTable, output: str) -> None:
         from gpucampaign.render.plots.models import overview
 
         canvas.save(overview(table), Path(output))
+        for remark in table.remarks():
+            tell(remark)
     else:
         known = ", ".join((*_TEXT_FORMATS, *_FIGURE_FORMATS))
         raise InputError(f"{output}: the name must end in one of {known}")

@@ -16,10 +16,12 @@ from gpucampaign.data.cases import (
     values_by_parameter,
     varying_parameters,
 )
-from gpucampaign.data.text import count, some
+from gpucampaign.data.text import some
 from gpucampaign.errors import InputError
 from gpucampaign.explain.causes import Causes
 from gpucampaign.stats.effects import Effect, Effects, range_name
+
+from .wrong_output import WrongOutput
 
 _PHRASES = {
     "faster": "faster",
@@ -82,7 +84,7 @@ def _answer(
     warnings = [
         *map(_impossible, impossible),
         *dict.fromkeys(map(_one_kernel, identical)),
-        *_wrong_elsewhere(campaign, model, _cases_of(judged)),
+        *_wrong_output(WrongOutput(campaign, model.rows), pairs, _cases_of(judged)),
         *_calls_timed_otherwise(campaign, model, _cases_of(judged)),
     ]
     return Answer(
@@ -94,14 +96,10 @@ def _cases_of(effects: list[Effect]) -> list[Case]:
     return list(dict.fromkeys(case for effect in effects for case in (effect.a, effect.b)))
 
 
-def _wrong_elsewhere(campaign: Campaign, model: Model, cases: list[Case]) -> Iterator[str]:
-    status = campaign.results.text("status")
-    for case in cases:
-        if wrong := int((status[model.rows, case.column] == "wrong").sum()):
-            yield (
-                f"{case.label} gave wrong output on {count(wrong, 'device')};"
-                " its time is that of the others"
-            )
+def _wrong_output(wrong: WrongOutput, pairs: list[Pair], timed: list[Case]) -> Iterator[str]:
+    yield from dict.fromkeys(remark for case in timed for remark in wrong.remarks(case))
+    if timed:  # or else the answer itself says what was wrong
+        yield from wrong.left_out({case for pair in pairs for case in pair}, timed)
 
 
 def _calls_timed_otherwise(campaign: Campaign, model: Model, cases: list[Case]) -> Iterator[str]:
@@ -112,7 +110,7 @@ def _calls_timed_otherwise(campaign: Campaign, model: Model, cases: list[Case]) 
     }
     for flag, remark in remarks.items():
         flagged = campaign.flagged(flag)[model.rows].sum(axis=0)
-        yield from (f"{case.label} {remark}" for case in cases if flagged[case.column])
+        yield from (f"{case.title} {remark}" for case in cases if flagged[case.column])
 
 
 def _common_settings(cases: list[Case]) -> str:
@@ -195,4 +193,4 @@ def _why_not(campaign: Campaign, model: Model, pairs: list[Pair]) -> str:
     case = next(case for case in pairs[0] if math.isnan(campaign.time[row, case.column]))
     status = campaign.results.text("status")[row, case.column] or "not in its file"
     message = campaign.results.text("message")[row, case.column]
-    return f"no verdict: {case.id} is {status}" + (f" ({message})" if message else "")
+    return f"no verdict: {case.title} is {status}" + (f" ({message})" if message else "")

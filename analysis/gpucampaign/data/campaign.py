@@ -16,6 +16,7 @@ from .older_files import with_family_facts
 from .resultfile import Array, Column, ResultFile, StrPath
 from .tables import Part, Results, Table, join, renumber_runs
 from .text import some
+from .versions import version_names
 
 FAILED_STATUSES = ("wrong", "error", "timeout")
 _STAND_IN = " stand-in"
@@ -73,7 +74,10 @@ class Campaign:
 
     @cached_property
     def cases(self) -> list[Case]:
-        return describe_cases(self.case_table.text, self.case_table.number)
+        text = self.case_table.text
+        kernels = np.array([case_id.partition("[")[0] for case_id in text("id")], dtype=object)
+        versions = version_names(kernels, text("source_hash"), self.parts)
+        return describe_cases(text, self.case_table.number, versions)
 
     @cached_property
     def time(self) -> Array:

@@ -43,7 +43,7 @@ ENERGY_COLUMNS = {
 class Case:
     column: int
     id: str
-    label: str  # the id, made unique where several sources share it
+    label: str  # the id, with a number where several cases share it: the key for programs
     kernel: str
     parameters: Mapping[str, str]
     family: str
@@ -54,6 +54,11 @@ class Case:
     metric: Metric
     item_count: float
     area: FamilyArea
+    suffix: str = ""  # for people: its kernel's version, such as ` (old.h5)`, if there are several
+
+    @property
+    def title(self) -> str:
+        return self.id + self.suffix
 
     @property
     def work(self) -> float:
@@ -131,15 +136,21 @@ def split_id(text: str) -> tuple[str, dict[str, str]]:
     return kernel, {name.strip(): value.strip() for name, _, value in settings}
 
 
-def describe_cases(text: Callable[[str], Array], number: Callable[[str], Array]) -> list[Case]:
-    """The cases, from the text and number columns of /cases."""
+def describe_cases(
+    text: Callable[[str], Array], number: Callable[[str], Array], versions: Sequence[str] = ()
+) -> list[Case]:
+    """The cases, from the text and number columns of /cases, and the names of their versions."""
     cases = []
     seen: Counter[str] = Counter()
+    repeats: Counter[tuple[str, str]] = Counter()
     for column, case_id in enumerate(text("id")):
         kernel, parameters = split_id(case_id)
         # An id leaves some parameters out when they are at their defaults.
         parameters = split_id(f"[{text('parameter_text')[column]}]")[1] | parameters
         seen[case_id] += 1
+        version = f" ({versions[column]})" if versions and versions[column] else ""
+        repeats[case_id, version] += 1
+        repeat = repeats[case_id, version]
         counts = {
             Metric.BANDWIDTH: float(number("bytes")[column]),
             Metric.FLOP_RATE: float(number("flops")[column]),
@@ -162,6 +173,7 @@ def describe_cases(text: Callable[[str], Array], number: Callable[[str], Array])
             metric=Metric(metric) if is_counted else Metric.TIME_PER_ITEM,
             item_count=counts[Metric.TIME_PER_ITEM] if is_counted else 1.0,
             area=FamilyArea(area) if area in tuple(FamilyArea) else FamilyArea.NONE,
+            suffix=version if repeat == 1 else f"#{repeat}{version}",
         )
         cases.append(case)
     return cases
@@ -240,25 +252,33 @@ def varying_parameters(cases: Sequence[Case]) -> set[str]:
 
 
 def short_names(cases: Sequence[Case]) -> dict[Case, str]:
-    """Names without the parameters that are the same throughout `cases`."""
+    """Names without the parameters that are the same throughout `cases`.
+
+    An own kernel always keeps its version, and a built-in one only beside another of its own.
+    """
     varying = varying_parameters(cases)
-    names = {case: _short_name(case, varying - {"phases"}) for case in cases}
+    versions = Counter(kernel for kernel, _ in {(case.kernel, case.suffix) for case in cases})
+
+    def name(case: Case, shown: set[str]) -> str:
+        has_suffix = case.is_own or versions[case.kernel] > 1
+        return " ".join([case.kernel + case.suffix * has_suffix, *_setting_words(case, shown)])
+
+    names = {case: name(case, varying - {"phases"}) for case in cases}
     # `phases` does not change the kernel, so it shows only where nothing else tells two apart.
     if len(set(names.values())) < len(names):
-        return {case: _short_name(case, varying) for case in cases}
+        return {case: name(case, varying) for case in cases}
     return names
 
 
-def _short_name(case: Case, shown: set[str]) -> str:
-    words = [case.kernel + case.label.removeprefix(case.id)]
-    words += [
+def _setting_words(case: Case, shown: set[str]) -> list[str]:
+    words = [
         f"{name}={value}"
         for name, value in case.settings.items()
         if name in shown and name not in SIZE_PARAMETERS
     ]
     if shown.intersection(SIZE_PARAMETERS):
         words.append(case.shape)
-    return " ".join(words)
+    return words
 
 
 def size_of(case: Case) -> str:

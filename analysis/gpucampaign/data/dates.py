@@ -25,6 +25,12 @@ def last_runs(campaign: Campaign) -> Array:
     return runs
 
 
+def result_runs(campaign: Campaign) -> Array:
+    """By result: the run that measured it, or else the last one of its device row."""
+    stated = campaign.results.number("run")
+    return np.where(np.isfinite(stated), stated, last_runs(campaign)[:, None]).astype(int)
+
+
 def row_dates(campaign: Campaign) -> Array:
     runs = last_runs(campaign).tolist()
     dates = {run: run_date(campaign, run) for run in set(runs)}

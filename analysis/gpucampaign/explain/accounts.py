@@ -92,5 +92,5 @@ def _other_versions(campaign: Campaign, model: Model, cases: Sequence[Case]) -> 
 
 
 def _failures(campaign: Campaign, model: Model, cases: Sequence[Case]) -> Iterator[str]:
-    if labels := [case.label for case in cases if campaign.failed[model.rows, case.column].any()]:
-        yield f"Wrong or failed results get no explanation. There are some of {some(labels, 5)}."
+    if titles := [case.title for case in cases if campaign.failed[model.rows, case.column].any()]:
+        yield f"Not explained where the output was wrong or the run failed: {some(titles, 5)}."

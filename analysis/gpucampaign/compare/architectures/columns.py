@@ -8,8 +8,10 @@ from functools import cached_property
 
 import numpy as np
 
+from gpucampaign.compare.wrong_output import WrongOutput
 from gpucampaign.data.campaign import Campaign, Model
 from gpucampaign.data.cases import Case
+from gpucampaign.data.dates import result_runs, run_date
 from gpucampaign.data.references import shipped
 from gpucampaign.data.resultfile import Array
 from gpucampaign.data.text import count, some
@@ -65,6 +67,35 @@ class ModelColumn:
     def cached(self) -> Array:
         """By case: whether the cache can hold enough of the data to raise the rate."""
         return np.asarray(self.effects.cache_helps[self.model.rows].any(axis=0))
+
+    @cached_property
+    def wrong(self) -> WrongOutput:
+        return WrongOutput(self.campaign, self.model.rows)
+
+    def only_wrong(self) -> list[str]:
+        """The own kernels whose newest version was wrong, and has no time at all."""
+        wrong = [case for case in self.wrong.cases if case.is_own and case not in self.outdated]
+        timed = {(c.kernel, c.source_hash) for c in self.campaign.cases if self.timed[c.column]}
+        names = (c.kernel + c.suffix for c in wrong if (c.kernel, c.source_hash) not in timed)
+        return list(dict.fromkeys(names))
+
+    @cached_property
+    def outdated(self) -> set[Case]:
+        """The cases of an own kernel's other versions than the one that the model ran last, be
+        that right or wrong. A figure that chooses among cases must not choose these."""
+        campaign, rows = self.campaign, self.model.rows
+        own = [case for case in campaign.cases if case.is_own and case.suffix]
+        if not own:
+            return set()
+        ran = (campaign.results.text("status")[rows] == "ok") | campaign.failed[rows]
+        runs = result_runs(campaign)[rows]
+
+        def last_run(case: Case) -> tuple[str, int]:
+            its_runs = set(runs[ran[:, case.column], case.column].tolist())
+            return max(((run_date(campaign, run), run) for run in its_runs), default=("", -1))
+
+        newest = {case.kernel: case.source_hash for case in sorted(own, key=last_run)}
+        return {case for case in own if case.source_hash != newest[case.kernel]}
 
 
 def columns_of(

@@ -110,14 +110,19 @@ def ceiling_options(family: str, dtype: str, column: ModelColumn) -> list[Option
 
 
 def _fastest(column: ModelColumn, options: list[Option]) -> Cell:
-    return case_cell(column, fastest_case(column, options))
+    case = fastest_case(column, options)
+    cell = case_cell(column, case)
+    if any(old.kernel == case.kernel and column.timed[old.column] for old in column.outdated):
+        remark = f"only the newest version counts, which is {case.kernel}{case.suffix}"
+        return replace(cell, remarks=(*cell.remarks, remark))
+    return cell
 
 
 def fastest_case(column: ModelColumn, options: list[Option]) -> Case:
-    # Of a built-in kernel's sources, the one that most cards ran: the luckiest would flatter it.
+    # Of a kernel's sources, the one that most cards ran: the luckiest would flatter it.
     cases = [option.cases[0] for option in options]
     cases.sort(key=lambda case: len(column.rows_with(case)))
-    most_run = {case.label if case.is_own else case.id: case for case in cases}
+    most_run = {case.id: case for case in cases}
 
     def rate(case: Case) -> float:
         """As the cell would show it."""

@@ -40,13 +40,17 @@ class ModelTable:
             found = [group for group in self.groups() if word.casefold() in group.casefold()]
             if not found:
                 names = some([repr(group) for group in self.groups()], 20)
-                raise InputError(f"no group of rows has {word!r} in its name; there are {names}")
+                problem = f"no group of rows has {word!r} in its name; there are {names}"
+                raise InputError(" ".join([f"{problem}.", *self.left_out()]))
             kept += found
         return replace(self, rows=[row for row in self.rows if row.group in kept])
 
     def left_out(self) -> Iterator[str]:
-        """A sentence for each model of which some cards fail the health check."""
+        """A sentence for each model of which some cards fail the health check, and one for
+        its own kernels that have no figure because they were wrong."""
         for column in self.columns:
+            if kernels := column.only_wrong():
+                yield f"Left out of {column.title} for wrong output: {some(kernels, 8)}."
             for cards, noun in (
                 (column.left_out, "card"),
                 (column.left_out_earlier, "earlier run"),
@@ -59,6 +63,16 @@ class ModelTable:
                         f" ({some(list(causes))}): {count(len(cards), noun)}, {some(names)}."
                     )
 
+    def remarks(self) -> Iterator[str]:
+        """The cells' remarks as sentences, for a figure that has no room for footnotes."""
+        for index, column in enumerate(self.columns):
+            rows_with: dict[str, list[str]] = {}
+            for row in self.rows:
+                for remark in () if row.cells[index].is_empty else row.cells[index].remarks:
+                    rows_with.setdefault(remark, []).append(row.label)
+            for remark, labels in rows_with.items():
+                yield f"{column.title}, {some(labels)}: {remark}."
+
     def cautions(self) -> Iterator[str]:
         """The cards that were left out, and then what was kept though nothing vouches for it."""
         yield from self.left_out()
@@ -66,7 +80,7 @@ class ModelTable:
         if unjudged := [
             f"{count(s.unjudged, 'card')} of {s.title}" for s in self.columns if s.unjudged
         ]:
-            yield f"Counted, though the health check could not judge: {some(unjudged, 8)}."
+            yield f"The figures include {some(unjudged, 8)} whose health could not be judged."
         files = (part.file for column in self.columns for part in column.campaign.parts)
         yield from dict.fromkeys(
             f"The file {Path(file.path).name} {file.alteration}." for file in files if file.altered

@@ -71,8 +71,8 @@ def _size(case: Case) -> Place | None:
 def facts_of(case: Case, without: Sequence[str] = ()) -> dict[str, str]:
     """From the id, which leaves out what follows from the type, such as the layout of B."""
     parameters = {name: text for name, text in split_id(case.id)[1].items() if name not in without}
-    # A user's two sources are two kernels. A built-in kernel's are versions of one.
-    facts = {"(kernel)": case.kernel + (case.label.removeprefix(case.id) if case.is_own else "")}
+    # Each version of an own kernel has its own line. A built-in kernel's versions share one.
+    facts = {"(kernel)": case.kernel + (case.suffix if case.is_own else "")}
     sizes = [name for name in SIZE_PARAMETERS if name in case.parameters]
     if len(sizes) > 1 and set(sizes).isdisjoint(without):
         facts["(shape)"] = case.shape

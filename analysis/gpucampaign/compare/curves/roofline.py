@@ -55,7 +55,7 @@ def roofline(columns: Sequence[ModelColumn], cases: Sequence[Case], by_kernel: b
         names["user"] = "fastest own kernel"
     curves, roofs = [], []
     for column in columns:
-        timed = [case for case in placed if has_time(column, case)]
+        timed = [case for case in placed if has_time(column, case) and case not in column.outdated]
         # A triad that the cache helps says nothing about the slope.
         timed = [case for case in timed if case.kernel != _TRIAD or not column.cached[case.column]]
         kinds: dict[tuple[tuple[str, str], ...], list[Case]] = {}
@@ -78,9 +78,9 @@ def _facts(case: Case, kind_names: Mapping[str, str]) -> Facts:
 
 def _points(column: ModelColumn, cases: Sequence[Case]) -> list[Point]:
     """The fastest case at each intensity."""
-    # Of a built-in kernel's sources, the one that most cards ran: the luckiest would flatter it.
+    # Of a kernel's sources, the one that most cards ran: the luckiest would flatter it.
     by_cards = sorted(cases, key=lambda case: len(column.rows_with(case)))
-    most_run = {case.label if case.is_own else case.id: case for case in by_cards}
+    most_run = {case.id: case for case in by_cards}
 
     def byte_rate(case: Case) -> float:
         return case.bytes / stats.typical(column.campaign.time[column.rows_with(case), case.column])

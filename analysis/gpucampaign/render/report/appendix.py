@@ -41,7 +41,7 @@ def _result_row(rates: Rates, case: Case) -> tuple[str, ...]:
     ends = [quantity(time[case.column], "s") for time in (rates.shortest, rates.longest)]
     share = rates.share_of_peak(case)
     return (
-        case.label,
+        case.title,
         quantity(rates.time[case.column], "s"),
         " to ".join(ends) if all(ends) else "",
         quantity(rates.figure(case), case.unit),

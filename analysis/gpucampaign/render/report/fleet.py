@@ -147,7 +147,7 @@ def _soak_panel(campaign: Campaign, rates: Rates) -> Panel | None:
         joules = stats.typical(campaign.results.number(energy)[rates.model.rows, case.column])
         rows.append(
             (
-                case.label,
+                case.title,
                 quantity(rates.rate(case), case.rate_unit),
                 quantity(late, case.rate_unit),
                 signed_percent(late / rates.rate(case) - 1),

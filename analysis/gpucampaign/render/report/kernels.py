@@ -45,7 +45,10 @@ def _panel(rates: Rates, left_out: Collection[Case], folded: bool) -> list[Panel
         if case.is_own and case not in left_out:
             families.setdefault((case.family, case.metric), []).append(case)
     plots = [rates.bar_plot(f"own {name}", cases) for (name, _), cases in families.items()]
-    return [Panel(rates.title, plots=plots, folded=folded)] if plots else []
+    drawn = (case for cases in families.values() for case in cases)
+    remarks = dict.fromkeys(remark for case in drawn for remark in rates.wrong.remarks(case))
+    notes = [f"Warning: {remark}." for remark in remarks]
+    return [Panel(rates.title, notes=notes, plots=plots, folded=folded)] if plots else []
 
 
 def other_section(models: Sequence[Rates], shown_elsewhere: Collection[str]) -> Section:

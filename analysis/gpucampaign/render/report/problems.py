@@ -57,7 +57,7 @@ def problems_panel(campaign: Campaign, health: Health) -> Panel:
         panel.claims.append(Claim("The campaign", "failed", detail, "fail"))
     for what, advice, marked in _marked_results(campaign):
         if marked.any():
-            labels = [campaign.cases[column].label for column in np.flatnonzero(marked.any(axis=0))]
+            labels = [campaign.cases[column].title for column in np.flatnonzero(marked.any(axis=0))]
             cards = count(len(set(campaign.cards[marked.any(axis=1)])), "card")
             subject = f"{count(int(marked.sum()), 'result')} on {cards}"
             panel.claims.append(Claim(subject, what, f"{some(labels, 2)}. {advice}", "fail"))

@@ -81,7 +81,7 @@ def _panel(explainer: Explainer, profile: Profile) -> Panel:
     )
     rows = [
         (
-            e.case.label,
+            e.case.title,
             quantity(e.measured, "s"),
             "" if math.isnan(e.error) else signed_percent(e.error),
             e.diagnosis.sentence,

@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from gpucampaign import stats
+from gpucampaign.compare.wrong_output import WrongOutput
 from gpucampaign.data.campaign import Campaign, Model
 from gpucampaign.data.cases import Case, Metric, short_names
 from gpucampaign.data.text import count
@@ -34,6 +35,7 @@ class Rates:
         times = campaign.time[model.rows]
         self.time = stats.median(times)
         self.cases = [case for case in campaign.cases if math.isfinite(self.time[case.column])]
+        self.wrong = WrongOutput(campaign, model.rows)
         self.in_cache = np.any(campaign.flagged("fits_l2")[model.rows], axis=0)
         self.near_cache = np.any(cache_helps(campaign)[model.rows], axis=0)
         if len(model.rows) == 1:
@@ -78,6 +80,13 @@ class Rates:
         words += [f"{cache} cache" for cache in caches if len(caches) == 1]
         return ", ".join(filter(None, words))
 
+    def _marks(self, case: Case) -> str:
+        marks = {
+            "in L2": self.in_cache[case.column],
+            "wrong elsewhere": any(self.wrong.remarks(case)),
+        }
+        return "".join(f" ({mark})" for mark, applies in marks.items() if applies)
+
     def bar_plot(self, name: str, cases: Sequence[Case]) -> Plot:
         """The cases must have one unit. Of too many, the first are drawn and the title says so."""
         left_out = ""
@@ -97,7 +106,7 @@ class Rates:
         colours = {group: shades[index % 2] for index, group in enumerate(dict.fromkeys(groups))}
         rows = [
             charts.Bar(
-                names[case] + (" (in L2)" if self.in_cache[case.column] else ""),
+                names[case] + self._marks(case),
                 self.figure(case),
                 *self.whisker(case),
                 colours[group],

@@ -67,14 +67,16 @@ def effect(*paths: StrPath, a: str, b: str, with_references: bool = False) -> pd
     """Is `a` faster than `b`? One row for each model and pair of cases, as `versus` pairs them.
 
     `ratio` is the rate of `a` over that of `b`, and `low` to `high` its 95% interval.
+    `warnings` are those of the model, such as that a kernel's output was wrong at another size.
     """
     records = [
         [answer.model.label, found.a.label, found.b.label]
         + [getattr(found, name) for name in _EFFECT_FIELDS]
+        + ["; ".join(answer.warnings)]
         for answer in versus(Campaign(with_shipped(paths, with_references)), a, b).answers
         for found in answer.effects
     ]
-    return pd.DataFrame(records, columns=["model", "a", "b", *_EFFECT_FIELDS])
+    return pd.DataFrame(records, columns=["model", "a", "b", *_EFFECT_FIELDS, "warnings"])
 
 
 def explanations(*paths: StrPath, case: str | None = None, on: str | None = None) -> pd.DataFrame:

@@ -59,7 +59,7 @@ def as_lines(found: list[Account], with_profile_cases: bool) -> Iterator[str]:
         for explanation in account.explanations:
             if with_profile_cases or explanation.case.family not in PROFILE_FAMILIES:
                 yield ""
-                yield printable(f"  {explanation.case.label}")
+                yield printable(f"  {explanation.case.title}")
                 yield from _wrapped(_figures(explanation, verb), "    ", "    ")
                 yield from map(_kernel_line, explanation.diagnosis.kernels)
                 yield from _wrapped(explanation.diagnosis.sentence, "    ", "    ")

@@ -1,0 +1,110 @@
+"""Several versions of an own kernel, and one that is right only at some sizes."""
+
+import itertools
+from pathlib import Path
+
+import pytest
+
+import gpucampaign
+
+from .synthetic import Fleet, bench
+
+CUBE = dict.fromkeys("mnk", 4096)
+
+
+def version(name, month, slowdown=1, status="ok", items=(1,)):
+    """A file in which the same card ran its own source of user.mine."""
+    fleet = Fleet(1, bench("user.mine", **CUBE, ITEMS=list(items)) + bench("matmul.naive", **CUBE))
+    mine = fleet.where("user.mine")
+    fleet.attributes["started"] = f"2025-{month:02}-01T00:00:00Z"
+    fleet.cases["source_hash"][mine] = f"hash of {name}"
+    fleet.time[:, mine] *= slowdown
+    fleet.results["status"][:, mine] = status
+    return fleet.write(name)
+
+
+def own_rows(*files):
+    return gpucampaign.side_by_side(*files).query("group == 'Own kernels'")
+
+
+def test_the_newest_version_counts_though_an_older_one_was_faster(analyze):
+    old, new = version("old.h5", 1, items=(1, 2)), version("new.h5", 2, slowdown=4)
+    (alone,) = own_rows(new).value
+    for files in itertools.permutations((old, new)):
+        (row,) = own_rows(*files).itertuples()
+        assert (row.value, "new.h5" in row.remarks) == (alone, True)
+        roofline = gpucampaign.curves(*files, x="intensity", case="mine")
+        assert roofline.value.tolist() == pytest.approx([alone])
+
+
+def test_a_wrong_version_is_not_replaced_by_an_older_one(analyze):
+    old, broken = version("old.h5", 1), version("broken.h5", 2, status="wrong")
+    others = Fleet(1).write("others.h5")
+    for files in itertools.permutations((old, broken)):
+        assert own_rows(*files).empty
+        named = "wrong output: user.mine (broken.h5)"
+        assert named in analyze("architectures", *files, "-o", "a.md").err
+        assert named in analyze("architectures", *files, others, "--group", "own").err
+        assert named in analyze("plot", *files, "--x", "m", "-o", "a.csv").err
+        (model,) = analyze("versus", *files, "mine", "matmul.naive", "--json").json["models"]
+        assert ["broken.h5" in warning for warning in model["warnings"]] == [True]
+
+
+def test_a_mended_version_does_not_answer_for_the_old_one(analyze):
+    files = version("broken.h5", 1, status="wrong"), version("mended.h5", 2)
+    assert len(own_rows(*files)) == 1
+    assert "wrong" not in analyze("architectures", *files).out
+
+
+@pytest.mark.parametrize("names", [("old.h5", "new.h5"), ("v1/mine.h5", "v2/mine.h5")])
+def test_versions_are_named_after_their_files_in_any_order(analyze, names):
+    for name in names:
+        Path(name).parent.mkdir(exist_ok=True)
+    old, new = version(names[0], 1), version(names[1], 2, slowdown=4)
+    for files in itertools.permutations((old, new)):
+        lines = gpucampaign.curves(*files, x="m", case="mine").sort_values("value").line
+        assert [line.split(",")[0] for line in lines] == [f"user.mine ({n})" for n in (new, old)]
+        for command in (["versus", *files, "mine", "matmul.naive"], ["explain", *files]):
+            text = analyze(*command).out
+            assert (f"({old})" in text, f"({new})" in text, "#2" in text) == (True, True, False)
+
+
+def test_versions_in_one_file_are_named_after_their_hashes(analyze):
+    fleet = Fleet(1, bench("user.mine", **CUBE) * 2)
+    fleet.cases["source_hash"][:] = "0123456789abcdef", "fedcba9876543210"
+    text = analyze("explain", fleet.write("merged.h5")).out
+    assert ("01234567" in text, "fedcba98" in text) == (True, True)
+
+
+def wrong_at_one_size(size):
+    """ITEMS=2 is the faster variant of user.mine, and wrong at the smaller size."""
+    axes = {"width": 16384, "height": 16384} | {size: [301, 16384]}
+    fleet = Fleet(1, bench("user.mine", **axes, ITEMS=[1, 2]) + bench("user.other", **axes))
+    fleet.time[:, fleet.where("ITEMS=2")] *= 0.9
+    fleet.results["status"][:, fleet.where("ITEMS=2", f"{size}=301")] = "wrong"
+    fleet.sources = {"source_hash": ["hash"], "sizes": ["rows=1"]}
+    return fleet.write("a.h5")
+
+
+@pytest.mark.parametrize("size", ["width", "rows"])
+def test_a_variant_that_was_wrong_at_another_size_is_never_praised_silently(analyze, size):
+    path, place = wrong_at_one_size(size), f"wrong at {size}=301"
+    fast, right = f"mine[ITEMS=2,{size}=16384]", "mine[ITEMS=1]"
+    outcome = analyze("versus", path, fast, "other", "--json")
+    assert place in outcome.err
+    assert [place in warning for warning in outcome.json["models"][0]["warnings"]] == [True]
+    assert place in gpucampaign.effect(path, a=fast, b="other").warnings[0]
+    assert "wrong" not in analyze("versus", path, right, "other").out
+
+    assert [place in remarks for remarks in own_rows(path).remarks] == [True, False]
+    assert place in analyze("plot", path, "--x", "ITEMS", "-o", "a.csv").err
+    points = gpucampaign.curves(path, x="ITEMS")
+    assert set(points.x[points.remarks.str.contains(place)]) == {2}
+
+
+def test_the_report_and_the_drawing_name_such_a_variant(analyze):
+    path = wrong_at_one_size("width")
+    assert "wrong at width=301" in analyze("architectures", path, "-o", "a.svg").err
+    analyze("report", path, "-o", "a.html")
+    own_section = Path("a.html").read_text().partition('id="own"')[2].partition("</section>")[0]
+    assert "wrong at width=301" in own_section
