@@ -1,7 +1,8 @@
 """Why one case is faster than another, as far as the predictor accounts for it."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 
 from gpucampaign.data.campaign import Campaign, Model
 from gpucampaign.data.text import signed_percent
@@ -9,10 +10,14 @@ from gpucampaign.stats.effects import Effect
 
 from .diagnosis import Bottleneck, Diagnosis, size
 from .explainer import STAND_IN, Explainer
-from .profile import HOW_TO_PROFILE
+from .profile import HOW_TO_PROFILE, PROFILE_FAMILIES
 
-# An effect is accounted for if the predicted one is within this much, or within a third of it.
-_ALWAYS_CLOSE = 0.03
+# A predicted effect within this much of the measured one accounts for all of it.
+_CLOSE = 0.03
+# One that is less than this share of the measured effect, or its opposite, names no cause.
+_LEAST_SHARE = 1 / 3
+# Nor does one below this, which is about what a repeat can change.
+_NO_DIFFERENCE = 0.005
 
 
 class Causes:
@@ -34,27 +39,36 @@ class Causes:
         if not explainer.has_profile and Bottleneck.UNKNOWN in (a.bottleneck, b.bottleneck):
             return f"No cause is known, since this model has no profile. {HOW_TO_PROFILE}"
         predicted = (effect.a.work / a.predicted) / (effect.b.work / b.predicted)
+        limits = f"{_bottlenecks(a, b)}."
         if math.isnan(predicted):
             return (
-                f"{_bottlenecks(a, b)}. There is no prediction of the effect."
-                f" {_slower(effect, a, b)}"
-            ).rstrip()
-        gain = math.log(effect.ratio)
-        is_close = abs(math.log(predicted) - gain) <= max(_ALWAYS_CLOSE, abs(gain) / 3)
-        # A small effect is not explained by predicting its opposite, or none.
-        is_close &= abs(gain) < _ALWAYS_CLOSE or math.log(predicted) / gain > 0
-        forecast = f"{predicted:.3g}×" if not 0.5 < predicted < 2 else signed_percent(predicted - 1)
-        differences = list(_differences(a, b))
-        cause = " ".join([f"{_bottlenecks(a, b)}.", *differences])
-        is_known = Bottleneck.UNKNOWN not in (a.bottleneck, b.bottleneck)
-        if is_known and not is_close and differences and math.log(predicted) * gain > 0:
-            return f"{cause} The prediction is {forecast}, which does not match the size."
-        if not is_close or not is_known:
-            return f"Not explained: the prediction is {forecast}."
-        if abs(math.log(predicted)) < _ALWAYS_CLOSE / 6:
-            below = "" if effect.verdict == "same" else ", but one this small cannot be"
-            return f"{_bottlenecks(a, b)}. No difference is predicted{below}."
-        return f"{cause} The prediction is {forecast}."
+                f"{limits} There is no prediction of the effect. {_slower(effect, a, b)}".rstrip()
+            )
+        if Bottleneck.UNKNOWN in (a.bottleneck, b.bottleneck):
+            side = "first" if a.bottleneck is Bottleneck.UNKNOWN else "second"
+            return f"Not explained: the limit of the {side} is unknown."
+        forecast = _forecast(predicted)
+        if effect.verdict not in ("faster", "slower"):
+            return f"{limits} {forecast}."
+        gain, predicted_gain = math.log(effect.ratio), math.log(predicted)
+        measured = f"the measured {_effect_text(effect.ratio)}"
+        if predicted_gain / gain < _LEAST_SHARE or abs(predicted_gain) < _NO_DIFFERENCE:
+            return f"Not explained. {forecast}, against {measured}."
+        if abs(gain) - abs(predicted_gain) > _CLOSE:
+            forecast += f", so part of {measured} is not explained"
+        elif abs(predicted_gain) - abs(gain) > _CLOSE:
+            forecast += f", which overstates {measured}"
+        return " ".join([limits, *_differences(a, b, is_a_faster=gain > 0), f"{forecast}."])
+
+
+def _effect_text(ratio: float) -> str:
+    return signed_percent(ratio - 1) if 0.5 < ratio < 2 else f"{ratio:.3g}×"
+
+
+def _forecast(ratio: float) -> str:
+    if abs(math.log(ratio)) < _NO_DIFFERENCE:
+        return "No difference is predicted"
+    return f"The prediction is {_effect_text(ratio)}"
 
 
 def _bottlenecks(a: Diagnosis, b: Diagnosis) -> str:
@@ -78,37 +92,61 @@ def _times(number: float) -> str:
     return {0: "never", 1: "once", 2: "twice"}.get(round(number), f"{number:,.0f} times")
 
 
-# By the name of the evidence: how to write a value, and the sentence for the two values.
-_DIFFERENCES: Mapping[str, tuple[Callable[[float], str], str]] = {
-    "blocks": ("{:,.0f}".format, "The first starts {} blocks, and the second {}."),
-    "bytes_in_flight": (
+def _share(fraction: float) -> str:
+    return f"{fraction:.0%}" if fraction >= 0.005 else "nothing"
+
+
+@dataclass(frozen=True)
+class _Difference:
+    """`sentence` takes the two kernels' values of some evidence, each as `form` writes it."""
+
+    form: Callable[[float], str]
+    sentence: str
+    more_is_faster: bool = False
+
+
+# By the name of the evidence.
+_DIFFERENCES = {
+    "blocks": _Difference("{:,.0f}".format, "The first starts {} blocks, and the second {}."),
+    "bytes_in_flight": _Difference(
         size,
         "The first has {} of loads under way on each multiprocessor, and the second {}.",
+        more_is_faster=True,
     ),
-    "barriers_per_trip": (
+    "barriers_per_trip": _Difference(
         _times,
         "Between one wait for memory and the next, a block meets at a barrier {} in the first, and"
         " {} in the second.",
     ),
-    "lone_line_loss": (
-        "{:.0%}".format,
-        "Lines that arrive without their neighbours cost {} in the first, and {} in the second.",
+    "lone_line_loss": _Difference(
+        _share,
+        "The memory is slower if neighbouring addresses are requested at different times. That"
+        " costs the first {}, and the second {}.",
     ),
-    "trips": (_times, "A thread waits for memory {} in the first, and {} in the second."),
-    "threads_per_block": (
+    "trips": _Difference(
+        _times,
+        "Each new block takes time to start. Before it ends, a block loads {} in the first, and {}"
+        " in the second.",
+        more_is_faster=True,
+    ),
+    "threads_per_block": _Difference(
+        "{:.0f}".format, "A block has {} threads in the first, and {} in the second."
+    ),
+    "arrays": _Difference(
         "{:.0f}".format,
-        "A block has {} threads in the first, and {} in the second.",
+        "The memory is slower if a block's data lie in several distant arrays. Their number is {}"
+        " in the first, and {} in the second.",
     ),
-    "sectors_per_request": (
+    "sectors_per_request": _Difference(
         "{:.3g}".format,
         "A warp's request touches {} sectors in the first, and {} in the second.",
     ),
-    "passes_per_fma": (
+    "passes_per_fma": _Difference(
         "{:.2g}".format,
         "A multiplication takes {} accesses to L1 or shared memory in the first, and {} in the"
         " second.",
     ),
-    "uncached_requests_per_fma": (
+    "uncached_requests_per_fma": _Difference(
         "{:.2g}".format,
         "A multiplication sends {} requests past L1 in the first, and {} in the second.",
     ),
@@ -116,41 +154,47 @@ _DIFFERENCES: Mapping[str, tuple[Callable[[float], str], str]] = {
 
 
 def _slower(effect: Effect, a: Diagnosis, b: Diagnosis) -> str:
-    diagnosis = {"faster": b, "slower": a}.get(effect.verdict)
-    return (
-        f"For the slower, {diagnosis.reason}."
-        if diagnosis and diagnosis.bottleneck is not Bottleneck.UNKNOWN
-        else ""
+    """Why the slower one meets its limit. A case of the profile is merely built to."""
+    if effect.verdict not in ("faster", "slower"):
+        return ""
+    side, case, diagnosis = ("second", effect.b, b) if effect.ratio > 1 else ("first", effect.a, a)
+    if diagnosis.bottleneck is Bottleneck.UNKNOWN or case.family in PROFILE_FAMILIES:
+        return ""
+    return f"About the {side}, which is slower: {diagnosis.reason}."
+
+
+def _differences(a: Diagnosis, b: Diagnosis, is_a_faster: bool) -> Iterator[str]:
+    """What the slower kernel does worse, of the things that its predicted time depends on."""
+    faster, slower = (a, b) if is_a_faster else (b, a)
+    limits = {slower.bottleneck, slower.beneath}
+    on_memory = not limits.isdisjoint((Bottleneck.IN_FLIGHT, Bottleneck.MEMORY, Bottleneck.SECTORS))
+    in_flight, by_sectors = (
+        slower.evidence.get(f"{n}_seconds", 0) for n in ("in_flight", "sectors")
     )
-
-
-def _differences(a: Diagnosis, b: Diagnosis) -> Iterator[str]:
-    """What the two kernels do differently, of the things that their limits depend on."""
-    bottlenecks = {a.bottleneck, b.bottleneck, a.beneath, b.beneath} - {
-        Bottleneck.UNKNOWN,
-        Bottleneck.POWER,
-    }
-    waits = Bottleneck.IN_FLIGHT in bottlenecks
-    on_memory = waits or bottlenecks == {Bottleneck.MEMORY}
+    waits = on_memory and in_flight >= by_sectors
     on_blocks = waits and _same(a, b, "bytes_in_flight")
     matters = {
-        "blocks": Bottleneck.DISPATCH in bottlenecks,
-        "bytes_in_flight": on_memory,
-        "barriers_per_trip": on_memory,
-        "lone_line_loss": on_memory and _lone_loss(a) + _lone_loss(b) > _ALWAYS_CLOSE,
+        "blocks": Bottleneck.DISPATCH in limits,
+        "bytes_in_flight": waits and _lacks_loads(slower),
+        "barriers_per_trip": waits,
+        "lone_line_loss": waits and slower.evidence.get("lone_line_loss", 0) > _CLOSE,
         "trips": on_blocks,
         "threads_per_block": on_blocks,
-        "sectors_per_request": Bottleneck.SECTORS in bottlenecks,
+        "arrays": on_memory and not waits,
+        "sectors_per_request": Bottleneck.SECTORS in limits,
         "passes_per_fma": True,
         "uncached_requests_per_fma": True,
     }
-    for name, (form, sentence) in _DIFFERENCES.items():
-        if matters[name] and name in a.evidence and name in b.evidence and not _same(a, b, name):
-            yield sentence.format(form(a.evidence[name]), form(b.evidence[name]))
+    for name, difference in _DIFFERENCES.items():
+        if not (matters[name] and name in a.evidence and name in b.evidence) or _same(a, b, name):
+            continue
+        if (faster.evidence[name] > slower.evidence[name]) == difference.more_is_faster:
+            yield difference.sentence.format(*(difference.form(d.evidence[name]) for d in (a, b)))
 
 
-def _lone_loss(diagnosis: Diagnosis) -> float:
-    return diagnosis.evidence.get("lone_line_loss", 0)
+def _lacks_loads(diagnosis: Diagnosis) -> bool:
+    evidence = diagnosis.evidence
+    return evidence.get("bytes_in_flight", 0) < evidence.get("bytes_in_flight_needed", 0)
 
 
 def _same(a: Diagnosis, b: Diagnosis, name: str) -> bool:

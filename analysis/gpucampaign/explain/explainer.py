@@ -220,7 +220,7 @@ def _of_profile(case: Case, profile: Profile, seconds: float) -> Diagnosis:
         bottleneck = Bottleneck.MEMORY
     if seconds < 2 * profile.launch_seconds:
         bottleneck = Bottleneck.LAUNCH
-    return Diagnosis(bottleneck, "a case of the profile, which is built to meet this limit")
+    return Diagnosis(bottleneck, "this kernel exists to measure that limit for the card's profile")
 
 
 def _roof(case: Case, profile: Profile) -> Diagnosis | None:

@@ -239,6 +239,7 @@ def _copy(
         "bytes_in_flight": flight,
         "lone_line_loss": copy.lone_share * profile.lone_curve(flight),
         "bytes_in_flight_needed": profile.flight_needed,
+        "arrays": copy.parts,
         "sectors_per_request": sectors / requests,
         "sectors_needed": needed / requests,
         "memory_seconds": memory,
