@@ -1,5 +1,7 @@
 """`compare` on synthetic campaigns."""
 
+import re
+
 import pytest
 
 from .synthetic import HEALTH_CASES, Fleet, many_cases
@@ -26,6 +28,17 @@ def test_changes_must_exceed_both_noise_and_threshold(analyze):
     assert analyze("compare", *paths, "--threshold", "5%").status == 0
     analyze("compare", *paths, "--threshold", "nan").refuses("not a percentage")
     analyze("compare", *paths, "--threshold", "0.05").refuses("write 0.05% or 5%")
+
+
+def test_an_improvement_is_larger_than_the_noise_beside_it(analyze):
+    old, new = Fleet(1, HEALTH_CASES[:1]), Fleet(1, HEALTH_CASES[:1])
+    old.margin = new.margin = 0.23
+    new.time *= 0.7
+    outcome = analyze("compare", old.write("old.h5"), new.write("new.h5"), "--json")
+    (improvement,) = outcome.json["improvements"]
+    (line,) = [line for line in outcome.err.splitlines() if HEALTH_CASES[0] in line]
+    change, noise = map(float, re.findall(r"([\d.]+)%", line))
+    assert noise < change < 100 * improvement["noise"]
 
 
 def test_many_comparisons_raise_no_false_alarm(analyze):

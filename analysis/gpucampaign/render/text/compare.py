@@ -40,11 +40,18 @@ def as_lines(result: Comparison, most: int) -> Iterator[str]:
     )
 
 
+def _noise_bound(change: Change) -> str:
+    """On the side of the change. The noise is a ratio: +50% one way is −33% the other."""
+    if not math.isfinite(change.noise):
+        return "unknown"
+    return signed_percent(change.noise if change.change > 0 else 1 / (1 + change.noise) - 1)
+
+
 def _table(changes: list[Change]) -> list[str]:
     rows = [
         (
             signed_percent(change.change),
-            f"±{change.noise:.1%}" if math.isfinite(change.noise) else "unknown",
+            _noise_bound(change),
             quantity(change.old_time, "s"),
             quantity(change.new_time, "s"),
             change.case,
@@ -52,4 +59,4 @@ def _table(changes: list[Change]) -> list[str]:
         )
         for change in changes
     ]
-    return aligned([("time", "noise", "old", "new", "case", "on"), *rows], indent="")
+    return aligned([("time", "noise up to", "old", "new", "case", "on"), *rows], indent="")
