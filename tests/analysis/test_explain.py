@@ -120,6 +120,20 @@ def test_versus_gives_the_cause(analyze):
     assert re.search("first has 16 KiB .* second 8 KiB", document["models"][0]["pairs"][0]["cause"])
 
 
+def test_cases_are_named_by_several_parts_of_their_ids(analyze):
+    path = Fleet(cards=1).write("a.h5")
+
+    def kernels(*patterns):
+        options = [f"--case={pattern}" for pattern in patterns]
+        found = analyze("explain", path, *options, "--json").json
+        return {explanation["case"].partition("[")[0] for explanation in found}
+
+    assert kernels("copy.vector", "copy.tuned") == {"copy.vector", "copy.tuned"}
+    assert kernels("transfer") == kernels("pinned=true") == {"transfer.upload", "transfer.download"}
+    assert kernels("vendor[m=4096]") == {"matmul.vendor"}
+    analyze("explain", path, "--case", "copy.vec", "--case", "copy.tuned").refuses("copy.vec;")
+
+
 def test_without_a_profile_it_says_what_to_run(analyze):
     outcome = analyze("explain", Fleet(cards=1).write("a.h5"), "--case", "copy.vector", "--json")
     assert {(e["limit"], e["predicted"]) for e in outcome.json} == {("unknown", None)}

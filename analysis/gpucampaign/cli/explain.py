@@ -12,7 +12,7 @@ from .command import EXIT_OK, Command, json_output, show
 
 def _add_arguments(parser: argparse.ArgumentParser) -> None:
     options.add_files(parser)
-    parser.add_argument("--case", help="a kernel name, a case id, part of one, or a glob")
+    options.add_cases(parser)
     parser.add_argument(
         "--on",
         metavar="MODEL",
@@ -22,7 +22,7 @@ def _add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def _run(arguments: argparse.Namespace) -> int:
-    found = accounts(Campaign(arguments.files), arguments.case, arguments.on)
+    found = accounts(Campaign(arguments.files), arguments.case or (), arguments.on)
     lines = as_lines(found, with_profile_cases=arguments.case is not None)
     show(lines, json_output(arguments.json, as_documents(found)))
     return EXIT_OK

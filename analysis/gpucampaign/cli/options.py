@@ -54,6 +54,12 @@ def add_files(parser: argparse.ArgumentParser, or_references: bool = False) -> N
     parser.add_argument("files", nargs="*" if or_references else "+", metavar="FILE", help=what)
 
 
+def add_cases(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--case", action="append", help="a kernel, an id, part of an id or a glob; repeatable"
+    )
+
+
 def add_format(parser: argparse.ArgumentParser, flag: str, what: str) -> None:
     parser.add_argument(
         flag,

@@ -29,9 +29,7 @@ def _add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--y", metavar="COLUMN", help="a column of the results; default: each case's own metric"
     )
-    parser.add_argument(
-        "--case", action="append", help="a kernel, an id, part of an id or a glob; repeatable"
-    )
+    options.add_cases(parser)
     parser.add_argument(
         "-o", "--output", required=True, metavar="OUT", help="a .svg, .pdf, .png or .csv file"
     )

@@ -11,7 +11,7 @@ from gpucampaign.data.cases import (
     Case,
     Pair,
     pair_up,
-    select,
+    search,
     short_names,
     values_by_parameter,
     varying_parameters,
@@ -122,7 +122,7 @@ def _common_settings(cases: list[Case]) -> str:
 
 
 def _find(campaign: Campaign, pattern: str) -> list[Case]:
-    if found := select(campaign.cases, pattern):
+    if found := search(campaign.cases, pattern):
         return found
     kernels = sorted({case.kernel for case in campaign.cases})
     ids = [case.id for case in campaign.cases]

@@ -203,6 +203,18 @@ def select(cases: Sequence[Case], pattern: str) -> list[Case]:
     return []
 
 
+def search(cases: Sequence[Case], pattern: str) -> list[Case]:
+    """For the command line: as `select`, or else the cases with this part in their ids.
+
+    A part is whole words, such as `transfer`, `upload` or `pinned=true`.
+    """
+    name, bracket, parameters = pattern.partition("[")
+    rest = bracket + parameters
+    spellings = [pattern, f"{name}.*{rest}", f"*.{name}{rest}"]
+    spellings += [f"*[{pattern}]"] if "=" in name else []
+    return next(filter(None, (select(cases, spelling) for spelling in spellings)), [])
+
+
 def _has_parameters(case: Case, wanted: Mapping[str, str]) -> bool:
     return all(
         name in case.parameters and glob_matches(value, case.parameters[name])

@@ -18,7 +18,7 @@ def version_names(kernels: Array, hashes: Array, parts: Sequence[Part]) -> list[
     versions: dict[str, set[str]] = {}
     for kernel, source_hash in zip(kernels, hashes, strict=True):
         versions.setdefault(kernel, set()).add(source_hash)
-    names = {}
+    names: dict[tuple[str, str], str] = {}
     files = dict(zip(_file_names(parts), parts, strict=True))
     for kernel in (kernel for kernel, found in versions.items() if len(found) > 1):
         names |= {(kernel, found): f"source {found[:_HASH_DIGITS]}" for found in versions[kernel]}

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from gpucampaign.data.campaign import Campaign, Model
-from gpucampaign.data.cases import Case, select
+from gpucampaign.data.cases import Case, search
 from gpucampaign.data.text import quantity, some
 from gpucampaign.errors import InputError
 
@@ -29,12 +29,10 @@ class Account:
 
 
 def accounts(
-    campaign: Campaign, pattern: str | None = None, on: str | None = None
+    campaign: Campaign, patterns: Sequence[str] = (), on: str | None = None
 ) -> list[Account]:
-    cases = campaign.cases if pattern is None else select(campaign.cases, pattern)
-    if not cases:
-        kernels = sorted({case.kernel for case in campaign.cases})
-        raise InputError(f"no case matches {pattern}; the kernels are {some(kernels, 30)}")
+    """Without `patterns`, of every case."""
+    cases = _asked(campaign, patterns) if patterns else campaign.cases
     explainers = [Explainer(campaign, model) for model in campaign.models]
     if on is not None:
         model, profile = named_profile(campaign, on)
@@ -59,8 +57,19 @@ def accounts(
     if not any(account.explanations for account in found):
         statuses = campaign.results.text("status")[:, [case.column for case in cases]]
         found_instead = some(sorted(set(statuses.flat) - {""}), 5) or "absent"
-        raise InputError(f"no device has a time for {pattern or 'any case'}: it is {found_instead}")
+        asked = " or ".join(patterns) or "any case"
+        raise InputError(f"no device has a time for {asked}: it is {found_instead}")
     return found
+
+
+def _asked(campaign: Campaign, patterns: Sequence[str]) -> list[Case]:
+    cases = []
+    for pattern in patterns:
+        if not (found := search(campaign.cases, pattern)):
+            kernels = sorted({case.kernel for case in campaign.cases})
+            raise InputError(f"no case matches {pattern}; the kernels are {some(kernels, 30)}")
+        cases += found
+    return list(dict.fromkeys(cases))
 
 
 def misfits(explainer: Explainer) -> Iterator[str]:

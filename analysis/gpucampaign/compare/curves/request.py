@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from gpucampaign.compare.architectures.columns import ModelColumn
-from gpucampaign.data.cases import Case, select
+from gpucampaign.data.cases import Case, search
 from gpucampaign.data.text import bytes_text, count, some
 from gpucampaign.errors import InputError
 
@@ -86,7 +86,7 @@ def _selected(columns: Sequence[ModelColumn], patterns: Sequence[str]) -> list[C
     cases = timed_cases(columns)
     chosen: list[Case] = []
     for pattern in patterns:
-        if not (found := select(cases, pattern)):
+        if not (found := search(cases, pattern)):
             kernels = some(sorted({case.kernel for case in cases}), 40) or "none"
             raise InputError(
                 f"no healthy card has an ok result of {pattern!r}; there are results of {kernels}"

@@ -81,4 +81,4 @@ def effect(*paths: StrPath, a: str, b: str, with_references: bool = False) -> pd
 
 def explanations(*paths: StrPath, case: str | None = None, on: str | None = None) -> pd.DataFrame:
     """What `explain --json` gives, with one row for each model and case."""
-    return pd.DataFrame(as_documents(accounts(Campaign(paths), case, on)))
+    return pd.DataFrame(as_documents(accounts(Campaign(paths), [case] if case else [], on)))
