@@ -139,7 +139,7 @@ static bool examine(struct arena *arena, const struct expectation *expectation,
     const char *cause = part == GUARD_BEFORE  ? ": a write before the start"
                         : part == GUARD_AFTER ? ": a write past the end"
                         : !is_result          ? ": an input was changed"
-                        : found == ~expected  ? ": never written"
+                        : found == ~expected  ? ": " STILL_POISON
                                               : "";
     return wrong_output(error, "%s[%" PRId64 "]%s: expected 0x%08x, found 0x%08x%s",
                         expectation->name, index, place, expected, found, cause);

@@ -7,6 +7,10 @@
 /* Purposes for arena_key. */
 enum { KEY_A = 1, KEY_B, KEY_GUARD, KEY_WEIGHTS, KEY_SPOTS };
 
+/* What to say of an output element that holds its poison. That is so large that adding to it may
+ * change nothing. */
+#define STILL_POISON "it still holds its initial value, so it was never written, or only added to"
+
 /* Word i is pattern_word(pattern, key, position + i). */
 struct contents {
     int64_t pattern, key, position;

@@ -199,16 +199,16 @@ static bool wrong_element(const struct product *product, int64_t row, int64_t co
                         "c[%" PRId64 "] (row %" PRId64 ", column %" PRId64
                         "): expected %.*Lg, found %.*g: %s",
                         row * product->n + column, row, column, digits, expected, digits,
-                        found.value, found.is_poison ? "never written" : cause);
+                        found.value, found.is_poison ? STILL_POISON : cause);
 }
 
 static bool report_element(const struct product *product, int64_t row, int64_t column,
                            struct reference reference, struct found found, struct error *error) {
     struct error cause = {0};
     if (is_exact(product) && C_DTYPE_IS_NARROW(product->c_dtype)) {
-        error_set(&cause, "on these inputs only the whole sum needs rounding, to the nearest");
+        error_set(&cause, "on these inputs it must be the exact sum, rounded once to the nearest");
     } else if (is_exact(product)) {
-        error_set(&cause, "these inputs need no rounding");
+        error_set(&cause, "on these inputs it must be exact, since no sum needs rounding");
     } else {
         error_set(&cause, "the error, %.2g, exceeds the tolerance, %.2g",
                   reference_error(reference, found), matmul_tolerance(product->dtype, product->k));
@@ -294,7 +294,7 @@ static bool verify_cancelled(struct arena *arena, const struct product *product,
     uint32_t element = 0;
     return download_elements(arena, product, bad, 1, &element, error) &&
            wrong_element(product, row, column, expected, found_at(product->c_dtype, &element),
-                         "these inputs need no rounding if products and partial sums stay in f32",
+                         "on these inputs it is exact if products and partial sums stay in f32",
                          error);
 }
 

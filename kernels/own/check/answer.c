@@ -225,7 +225,7 @@ static char *cause_of(struct limits limits, const struct judgement *judgement) {
 bool answer_refuse(const struct inspection *self, const struct output *output, int64_t key,
                    struct limits limits, const struct judgement *judgement) {
     char *cause = answer_is_poison(self, output, key, false, judgement->bad, judgement->found.bits)
-                      ? text_duplicate("never written")
+                      ? text_duplicate(STILL_POISON)
                       : cause_of(limits, judgement);
     (void)wrong_output(self->error, "%s[%" PRId64 "]%s: expected %s, found %s: %s", output->name,
                        judgement->bad, output->saved.any_order ? ", once sorted" : "",
