@@ -1,5 +1,6 @@
 """Calls, as far as they run without a GPU: NumPy on PoCL, and nvcc's libraries."""
 
+import re
 import socket
 import subprocess
 import sys
@@ -230,4 +231,6 @@ def test_a_bad_key_is_refused_at_its_line(folder, change, key):
 @pytest.mark.parametrize("kind", ["call", "python"])
 def test_a_new_job_is_valid(tmp_path, kind):
     assert harness.run("new", kind, tmp_path / "mine").returncode == 0
-    assert harness.run(tmp_path / "mine.toml", "--dry-run").returncode == 0
+    done = harness.run(tmp_path / "mine.toml", "--dry-run")
+    assert done.returncode == 0
+    assert any(int(n) % 2 for n in re.findall(r"\[n=(\d+)", done.stdout)), "no size is awkward"

@@ -285,7 +285,27 @@ def test_a_new_job_runs_as_it_is_and_replaces_nothing(tmp_path, kind):
     smaller = written["mine.toml"].replace("4096", "70").replace("512", "70")
     (tmp_path / "mine.toml").write_text(smaller.replace("16777216", "70") + "max_samples = 1\n")
     done = harness.run("mine.toml", "--only", "user.mine[*=2,cache*", cwd=tmp_path)
-    assert "Passed: 1 ok" in done.stdout, done.stdout + done.stderr
+    assert "Passed: 2 ok" in done.stdout, done.stdout + done.stderr
+
+
+@pytest.mark.parametrize(
+    ("kind", "right", "wrong"),
+    [
+        ("copy", "i < (index_t)count", "1"),
+        ("matmul", "(top + row) * k", "(top + row) * n"),
+        ("matmul", "top + row < m && column < n", "1"),
+        ("family", "        if (i < (index_t)n)", "        if (1)"),
+    ],
+)
+def test_the_sizes_of_a_new_job_expose_common_mistakes(tmp_path, kind, right, wrong):
+    assert harness.run("new", kind, "mine", cwd=tmp_path).returncode == 0
+    source, job = tmp_path / "mine.cu", tmp_path / "mine.toml"
+    source.write_text(source.read_text().replace(right, wrong))
+    smaller = job.read_text().replace("4096", "64").replace("512", "64").replace("16777216", "4096")
+    job.write_text(smaller + "max_samples = 1\n")
+    harness.run(job, "--only", "user.mine[*=2,cache*", "-o", "out.h5", cwd=tmp_path)
+    statuses = [result["status"] for result in harness.results(tmp_path / "out.h5").values()]
+    assert sorted(statuses) == ["ok", "wrong"]
 
 
 RACED = """#include "gpucampaign_kernel.h"
