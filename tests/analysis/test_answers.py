@@ -83,7 +83,7 @@ def test_on_real_cards_the_controls_give_each_effect_within_three_points(model):
     assert "8 KiB" in answers["work"][1].cause
     assert "neighbouring lines" in answers["barrier"][1].cause
     assert "256 (−" in answers["barrier"][1].aside
-    assert answers["tiling"][1].headline.startswith("The asker's timer did not wait")
+    assert "did not wait for the kernel" in answers["tiling"][1].headline
     assert "global memory 32 times" in answers["tiling"][1].cause
     assert 1.01 < answers["width"][0].ratio < 1.05
 

@@ -50,6 +50,7 @@ def test_the_verdicts_follow_the_times(tmp_path):
     assert "32 × 8 threads are 40.0% faster than 32 × 32" in panels["work"].headline
     assert "64 threads, the copy with the barrier is 10.0% faster" in panels["barrier"].headline
     assert "loses in blocks of 256 (−10.0%)" in panels["barrier"].cause
+    assert "At this size" in panels["barrier"].cause
     assert "tiled kernel is 2.5× as fast as the naive one" in panels["tiling"].headline
     assert "One float4 is 2.0% faster" in panels["width"].headline
 

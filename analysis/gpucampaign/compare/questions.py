@@ -101,7 +101,7 @@ _STAGING = Question(
     "staging",
     "Staging",
     "Can a copy through shared memory beat a direct one?",
-    "The asker's kernel copies two elements a thread, and ran faster when it took a detour through"
+    "A programmer's kernel copied two elements a thread, and ran faster with a detour through"
     " shared memory. The detour changes two things: where the values wait, and the order of the"
     " loads and stores.",
     {"width": "4096", "height": "4096", "items": "2", "block_x": "16", "block_y": "16"},
@@ -123,7 +123,7 @@ _WORK = Question(
     "work",
     "Work per thread",
     "Why are fewer threads faster?",
-    "The asker copied a 32 × 32 tile faster with 32 × 8 threads than with a thread for each"
+    "A programmer copied a 32 × 32 tile faster with 32 × 8 threads than with a thread for each"
     " element. That changes two things: the size of a block, and the work of a thread.",
     {"width": "2048", "height": "2048", "tile": "32", "block": "256"},
     (
@@ -169,8 +169,8 @@ _BARRIER = Question(
     "barrier",
     "Barriers",
     "Can a needless barrier speed a copy up?",
-    "In the asker's kernel a thread walks down one column. A barrier before each row protects no"
-    " data, and yet made the copy faster.",
+    "In a programmer's kernel, a thread walks down one column. A barrier before each row protects"
+    " no data, and yet made the copy faster.",
     {"width": "688128", "height": "1024", "block": "256"},
     (
         Contrast(
@@ -215,8 +215,8 @@ _TILING = Question(
     "tiling",
     "Tiling",
     "Does shared-memory tiling help a matmul?",
-    "The asker's timer did not wait for the kernel, so it timed the launch and booked the kernel"
-    " to the download. These are the kernel's own times. The asker also wanted to know how often"
+    "A programmer's timer did not wait for the kernel, so it timed the launch and booked the kernel"
+    " to the download. These are the kernel's own times. The question was also how often"
     " a tile's values are reused, and what that is worth.",
     {"m": "8192", "n": "8192", "k": "8192", "tile": "32", "phases": "false", "path": "auto"},
     (
@@ -256,8 +256,8 @@ _WIDTH = Question(
     "width",
     "Records",
     "What is the fastest way to load a record?",
-    "The asker's thread loads a record of four floats, either as one float4 from an array of whole"
-    " records (aos), or as four floats from an array for each field (soa).",
+    "In the original question, a thread loads a record of four floats, either as one float4 from"
+    " an array of whole records (aos), or as four floats from an array for each field (soa).",
     {"block": "256", "fields": "15"},
     (
         Contrast(

@@ -10,7 +10,7 @@ from gpucampaign.data.text import some
 from gpucampaign.explain.multiprocessor import LINE_BYTES, WARP
 from gpucampaign.stats.effects import Effect
 
-from .controls import Answer, Evidence, change, compared, gains, sentences, yes_or_no
+from .controls import Answer, Evidence, change, compared, gains, yes_or_no
 
 
 def answer(evidence: Evidence) -> Answer:
@@ -78,10 +78,9 @@ def _other_blocks(evidence: Evidence) -> str:
             size = "" if effect.verdict == "same" else f" ({change(effect.ratio)})"
             by_verdict[effect.verdict].append(f"{block}{size}")
     does = {"faster": "gains", "slower": "loses", "same": "makes no measurable difference"}
-    return sentences(
-        *(
-            f"The barrier {does[verdict]} in blocks of {some(sizes, len(sizes))}."
-            for verdict, sizes in by_verdict.items()
-            if sizes
-        )
-    )
+    clauses = [
+        f"{does[verdict]} in blocks of {some(sizes, len(sizes))}"
+        for verdict, sizes in by_verdict.items()
+        if sizes
+    ]
+    return f"At this size, the barrier {'. It '.join(clauses)}." if clauses else ""

@@ -54,7 +54,7 @@ def _timer(evidence: Evidence) -> str:
     campaign, naive = evidence.effects.campaign, evidence.asked.b
     rows = campaign.timed_rows(evidence.model.rows, naive)
     launch = stats.typical(campaign.results.number("phase_launch")[rows, naive.column])
-    said = "The asker's timer did not wait for the kernel"
+    said = "The timer in the original question did not wait for the kernel"
     if not 0 < launch < evidence.asked.time_b:
         return f"{said}."
     return (

@@ -138,7 +138,7 @@ def _panel(
     if not panel.plots:
         return None
     panel.headline = (
-        "No verdict: that needs both sides of the asker's comparison, with equal parameters and"
+        "No verdict: that needs both kernels that the question compares, with equal parameters and"
         " enough rounds."
     )
     asked = asked_effect(question, effects, rates.model)
