@@ -12,9 +12,10 @@ from .synthetic import Fleet, bench
 CUBE = dict.fromkeys("mnk", 4096)
 
 
-def version(name, month, slowdown=1, status="ok", items=(1,)):
+def version(name, month, slowdown=1, status="ok", items=(1,), dtype="f32"):
     """A file in which the same card ran its own source of user.mine."""
-    fleet = Fleet(1, bench("user.mine", **CUBE, ITEMS=list(items)) + bench("matmul.naive", **CUBE))
+    cases = bench("user.mine", **CUBE, dtype=dtype, ITEMS=list(items))
+    fleet = Fleet(1, cases + bench("matmul.naive", **CUBE))
     mine = fleet.where("user.mine")
     fleet.attributes["started"] = f"2025-{month:02}-01T00:00:00Z"
     fleet.cases["source_hash"][mine] = f"hash of {name}"
@@ -35,6 +36,11 @@ def test_the_newest_version_counts_though_an_older_one_was_faster(analyze):
         assert (row.value, "new.h5" in row.remarks) == (alone, True)
         roofline = gpucampaign.curves(*files, x="intensity", case="mine")
         assert roofline.value.tolist() == pytest.approx([alone])
+
+
+def test_a_source_for_another_type_replaces_none(analyze):
+    rows = own_rows(version("single.h5", 1), version("double.h5", 2, dtype="f64"))
+    assert rows.remarks.tolist() == ["", ""]
 
 
 def test_a_wrong_version_is_not_replaced_by_an_older_one(analyze):

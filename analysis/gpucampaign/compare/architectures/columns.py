@@ -94,8 +94,9 @@ class ModelColumn:
             its_runs = set(runs[ran[:, case.column], case.column].tolist())
             return max(((run_date(campaign, run), run) for run in its_runs), default=("", -1))
 
-        newest = {case.kernel: case.source_hash for case in sorted(own, key=last_run)}
-        return {case for case in own if case.source_hash != newest[case.kernel]}
+        # A source for one type does not replace that for another.
+        newest = {(case.kernel, case.types): case.source_hash for case in sorted(own, key=last_run)}
+        return {case for case in own if case.source_hash != newest[case.kernel, case.types]}
 
 
 def columns_of(

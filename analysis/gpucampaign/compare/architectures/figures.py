@@ -112,7 +112,8 @@ def ceiling_options(family: str, dtype: str, column: ModelColumn) -> list[Option
 def _fastest(column: ModelColumn, options: list[Option]) -> Cell:
     case = fastest_case(column, options)
     cell = case_cell(column, case)
-    if any(old.kernel == case.kernel and column.timed[old.column] for old in column.outdated):
+    older = filter(_is_kernel_in(case.kernel, case.types), column.outdated)
+    if any(column.timed[old.column] for old in older):
         remark = f"only the newest version counts, which is {case.kernel}{case.suffix}"
         return replace(cell, remarks=(*cell.remarks, remark))
     return cell
