@@ -27,12 +27,22 @@ def test_a_value_that_only_the_last_turn_sets_is_unset():
     assert unset_registers("mov.u32 %r3, 0;" + LOOP) == set()
 
 
-@pytest.mark.skipif(not HOPPER_OBJECTS, reason="CUDA 12 has compiled none of Hopper's kernels")
-@pytest.mark.skipif(not shutil.which("cuobjdump"), reason="cuobjdump is not on PATH")
-def test_cuda_12_leaves_no_register_of_a_hopper_kernel_unset():
+@pytest.fixture(scope="module")
+def hopper_kernels():
+    if not HOPPER_OBJECTS or not shutil.which("cuobjdump"):
+        pytest.skip("this needs cuobjdump, and Hopper's kernels as CUDA 12 compiles them")
     found = {}
     for path in HOPPER_OBJECTS:
         dumped = subprocess.run(["cuobjdump", "-ptx", path], capture_output=True, check=True)
         found |= kernels(dumped.stdout.decode())
     assert found
-    assert [name for name, body in found.items() if unset_registers(body)] == []
+    return found
+
+
+def test_cuda_12_leaves_no_register_of_a_hopper_kernel_unset(hopper_kernels):
+    assert [name for name, body in hopper_kernels.items() if unset_registers(body)] == []
+
+
+def test_the_values_that_it_starts_with_stay_in_registers(hopper_kernels):
+    """In local memory they cost an H100 17% in i8."""
+    assert [name for name, body in hopper_kernels.items() if ".local" in body] == []

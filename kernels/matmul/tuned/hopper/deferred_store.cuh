@@ -37,13 +37,16 @@ class DeferredStore {
     static constexpr bool kHandsOver = true;
 
     /* Nothing reads the last piece's corner or slices before there is one. But if they start
-     * without a value, the ptxas of CUDA 12.0 may give them the next piece's instead. */
-    __device__ DeferredStore(unsigned warp, char *scratch)
+     * without a value, the ptxas of CUDA 12.0 may give them the next piece's instead. A call of
+     * park_nothing here makes CUDA 12 keep this whole object in local memory. */
+    __device__ __forceinline__ DeferredStore(unsigned warp, char *scratch)
         : warp(warp), room(scratch + warp / kWarpgroupWarps * Turns * kSliceBytes) {
 #if __CUDACC_VER_MAJOR__ < 13
         first_row = first_column = 0;
-        handover = 0;
-        park_nothing();
+#pragma unroll
+        for (int i = 0; i < Parked * kSliceWords; i++) {
+            parked[i] = 0;
+        }
 #endif
     }
 
