@@ -1,9 +1,11 @@
 """Every kernel on a real GPU, at sizes meant to break it."""
 
 import shutil
+import subprocess
 
 import pytest
 
+import harness
 import kernel_cases
 
 NO_SUCH_KERNEL = (
@@ -11,6 +13,9 @@ NO_SUCH_KERNEL = (
     "skipped: cuBLASLt has no algorithm",
     "skipped: this path has no kernel",
     "skipped: this data type needs",
+)
+needs_sanitizer = pytest.mark.skipif(
+    not shutil.which("compute-sanitizer"), reason="no compute-sanitizer"
 )
 
 
@@ -47,12 +52,25 @@ def test_more_than_two_to_the_31_elements(gpu_worker):
     assert failures(verdicts, excuses) == {}
 
 
-@pytest.mark.skipif(not shutil.which("compute-sanitizer"), reason="no compute-sanitizer")
+@needs_sanitizer
 @pytest.mark.parametrize("tool", ["memcheck", "racecheck"])
 def test_clean_under_compute_sanitizer(gpu_worker, tool):
-    ids = everything("width=131,height=67", "m=37,n=70,k=45", "m=136,n=264,k=200")
-    ids = [case for case in ids if not case.startswith("matmul.vendor") or "m=37" in case]
+    ids = everything("width=131,height=67", "m=37,n=70,k=45")
+    ids = [case for case in ids if not case.startswith("matmul.tuned")]
     command = ["compute-sanitizer", "--tool", tool, gpu_worker, "--unguarded"]
     verdicts, report = kernel_cases.check(command, ids)
     assert failures(verdicts) == {}
     assert "SUMMARY: 0 " in report, report
+
+
+@needs_sanitizer
+@pytest.mark.usefixtures("gpu_worker")
+@pytest.mark.parametrize(("tool", "every"), [("memcheck", 13), ("racecheck", 151)])
+def test_a_sample_of_the_tuned_matmuls_is_clean_under_compute_sanitizer(tool, every):
+    """One size has thousands of candidates and plans, and racecheck takes seconds for some."""
+    program = [harness.BUILD / "tests" / "tuned-candidates", "", "520x", str(every)]
+    command = ["compute-sanitizer", "--tool", tool, *program]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert "right " in done.stdout
+    assert "SUMMARY: 0 " in done.stdout, done.stdout

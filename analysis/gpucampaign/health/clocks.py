@@ -247,7 +247,7 @@ class Clocks:
             column = int(np.nanargmin(np.where(collapsed[row], pool.clock[row], np.nan)))
             text = (
                 f"the SM clock fell to {quantity(pool.clock[row, column], 'Hz')} of"
-                f" {quantity(rated[row], 'Hz')} in {pool.measures[column].case.label}"
+                f" {quantity(rated[row], 'Hz')} in {pool.measures[column].case.title}"
             )
             cause = Cause.THROTTLING if pool.throttled[row, column] else Cause.CLOCK
             self._cards[row].failures.append(rule.finding(cause, text, subject="SM clock"))

@@ -126,7 +126,7 @@ def _multiprocessors(
         if loss > limit:
             text = (
                 f"multiprocessor {number('slowest_multiprocessor')[row, column]:.0f} is {loss:.1%}"
-                f" slower than the card's others in {campaign.cases[column].label}"
+                f" slower than the card's others in {campaign.cases[column].title}"
             )
             if shared[row, column]:
                 card.doubts.append(Finding(Cause.SHARED, text, loss))

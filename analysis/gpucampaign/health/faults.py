@@ -118,7 +118,7 @@ def _set_aside_common_failures(
             if others or not are_enough:
                 continue
             text = (
-                f"{case.label} is {outcome} on every {model.label} that ran this build of it"
+                f"{case.title} is {outcome} on every {model.label} that ran this build of it"
                 f" ({count(len(alike), 'card')}), so no card is blamed"
             )
             listed = health.notes if case.is_own else health.failures
@@ -126,7 +126,7 @@ def _set_aside_common_failures(
             failed[alike, column] = False
             for card in (health.cards[row] for row in model.rows[alike] if not case.is_own):
                 if not any(doubt.on_every_host for doubt in card.doubts):
-                    text = f"{case.label} is {outcome} here, as on its peers"
+                    text = f"{case.title} is {outcome} here, as on its peers"
                     card.doubts.append(Finding(Cause.ERRORS, text, on_every_host=True))
 
 
@@ -171,7 +171,7 @@ def tell(campaign: Campaign, row: int, chosen: Array, what: str) -> str:
     """What happened to the chosen cases of a row, with the first one's message."""
     columns = np.flatnonzero(chosen)
     others = f" and {count(len(columns) - 1, 'other case')}" if len(columns) > 1 else ""
-    text = f"{campaign.cases[columns[0]].label}{others} {what}"
+    text = f"{campaign.cases[columns[0]].title}{others} {what}"
     return _with(text, campaign.results.text("message")[row, columns[0]])
 
 

@@ -122,7 +122,7 @@ def judge_by_limits(
             if (share := float(shares[row, worst])) > 0:
                 case = campaign.cases[columns[worst]]
                 text = (
-                    f"{share:.1%} slower than the limit in {case.label}:"
+                    f"{share:.1%} slower than the limit in {case.title}:"
                     f" {quantity(values[row, worst], kind.unit)} against"
                     f" {quantity(limit.value, kind.unit)} ({limit.where})"
                 )

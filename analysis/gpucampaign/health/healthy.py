@@ -81,7 +81,7 @@ def _longest_only(campaign: Campaign, time: Array) -> Array:
 
 
 def _newest_only(campaign: Campaign, time: Array) -> Array:
-    # A built-in kernel's new source replaces its old one. A user's two sources are two kernels.
+    # A built-in kernel's new source replaces its old one. Each version of a user's is kept.
     names = [case.label if case.is_own else case.id for case in campaign.cases]
     _, kinds = np.unique(np.array(names, dtype=str), return_inverse=True)
     for rows in rows_by_card(campaign):

@@ -111,7 +111,7 @@ class Ledger:
             if far_out[row].any() and not (is_sure and is_beyond):
                 worst = int(np.nanargmax(np.where(far_out[row], standing.cases[row], np.nan)))
                 excess, chosen = float(standing.cases[row, worst]), np.array([worst])
-                where = pool.measures[standing.columns[worst]].case.label
+                where = pool.measures[standing.columns[worst]].case.title
                 is_sure = is_beyond = True
             columns, share = standing.columns[chosen], to_loss(excess)
             doubt = "" if is_sure else "its times are too noisy to be sure"

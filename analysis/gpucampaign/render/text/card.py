@@ -111,5 +111,5 @@ def _history(campaign: Campaign, latest: int) -> Iterator[list[str]]:
             run = campaign.runs[runs[row]] if runs[row] < len(campaign.runs) else {}
             yield [dates[row], f"{run.get('file', '')}, from: {run.get('command', '')}"]
             for column in np.flatnonzero(campaign.failed[row]):
-                label = campaign.cases[column].label
+                label = campaign.cases[column].title
                 yield ["", f"{label} is {status[row, column]}: {message[row, column]}"]
