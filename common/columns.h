@@ -112,6 +112,7 @@
     X(INTEGER, nvlinks_up,          "1",      "NVLinks that are active") \
     X(INTEGER, nvlink_errors_since_reset, "1", "NVLink replays, recoveries and CRC errors since the driver was loaded") \
     X(INTEGER, far_cpus,            "1",      "1 if the rank had no CPU on the device's NUMA node, else 0") \
+    X(INTEGER, host_cards,          "1",      "NVIDIA cards of the host, also those hidden by CUDA_VISIBLE_DEVICES") \
     X(WORD(ending), ending,         "",       "how the device's part in its last run ended") \
     X(REAL,    silent_time,         "s",      "time without a sign of progress when the run was stopped") \
     X(WORD(status), status,              "",       "ok, error, lost or skipped") \

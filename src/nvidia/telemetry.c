@@ -102,6 +102,10 @@ void telemetry_open(struct device_record *device) {
     /* NVML's most lanes are the card's even in a narrower slot, so ask the port above it. */
     int64_t lanes = pci_number(device->pci_bus_id, "../max_link_width");
     device->slot_pcie_width = lanes > 0 && lanes <= 32 ? lanes : INTEGER_ABSENT;
+    unsigned host_cards = 0;
+    if (NVML_ASK(nvmlDeviceGetCount_v2, &host_cards)) {
+        device->host_cards = host_cards;
+    }
     card_record_open(card.board, device);
     card.counts_ecc_errors = device->corrected_ecc_since_reset >= 0;
     card.links_read_at = clock_seconds();

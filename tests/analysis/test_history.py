@@ -69,13 +69,14 @@ def test_a_host_that_becomes_busy_is_no_step_down(analyze, fastest, status):
     assert analyze("trend", *files, "-o", "trend.html").status == status
 
 
-def linked(day, cards=2, generation=5, lanes=16, factor=1.0):
-    """One host whose driver says that this link is all that card and slot allow."""
+def linked(day, cards=2, generation=5, lanes=16, factor=1.0, host_cards=2):
+    """Hosts whose driver says that this link is all that card and slot allow."""
     fleet = on_day(day, cards)
     fleet.runs["schedule"] = ["transfers_alone"]
     fleet.add("pcie_generation", generation)
     fleet.add("pcie_width", lanes)
     most = {"max_pcie_generation": generation, "max_pcie_width": lanes, "slot_pcie_width": lanes}
+    most["host_cards"] = host_cards
     fleet.devices |= {name: [value] * cards for name, value in most.items()}
     fleet.time[:, fleet.where("transfer")] *= factor * 2 ** (5 - generation) * 16 / lanes
     return fleet
@@ -102,6 +103,21 @@ def test_transfers_beside_unmeasured_cards_neither_fail_nor_drift(analyze):
     assert analyze("trend", *files, "-o", "trend.html").status == 0
 
 
+def test_a_card_that_was_pulled_excuses_no_slow_link(analyze):
+    files = linked(1).write("a.h5"), linked(4, 1, factor=2.2, host_cards=1).write("b.h5")
+    assert analyze("check", *files, "--hosts").out == "node000\n"
+
+
+@pytest.mark.parametrize("odd_card", ["is new", "was down"])
+@pytest.mark.parametrize("fault", ["link", "memory"])
+def test_a_card_that_cannot_show_the_sites_fault_does_not_refute_it(analyze, fault, odd_card):
+    before = linked(1, 8 if odd_card == "was down" else 7)
+    after = linked(5, 8 if odd_card == "is new" else 7, generation=4 if fault == "link" else 5)
+    after.time[:, after.where("copy")] *= 1.1 if fault == "memory" else 1
+    outcome = analyze("check", before.write("a.h5"), after.write("b.h5"), "--json")
+    assert (outcome.status, outcome.json["hosts"]) == (1, [])
+
+
 def test_a_fast_transfer_clears_a_slow_link_whatever_else_the_host_did(analyze):
     files = linked(1).write("good.h5"), linked(2, factor=2.2).write("slow.h5")
     outcome = analyze("check", *files, linked(3, 1).write("mended.h5"), "--json")
@@ -119,7 +135,7 @@ def test_a_fast_transfer_clears_a_slow_link_whatever_else_the_host_did(analyze):
 def test_which_losses_of_a_link_are_a_trend(analyze, cases, factors, last_host, status):
     files = []
     for day, factor in enumerate(factors, 1):
-        fleet = linked(day, 1)
+        fleet = linked(day, 1, host_cards=1)
         fleet.time[:, fleet.where(cases)] *= factor
         fleet.devices["host"] = [last_host if day > 3 else "node000"]
         files.append(fleet.write(f"{day}.h5"))

@@ -136,6 +136,17 @@ def test_slow_transfers_fail_a_card_only_if_no_other_job_can_have_slowed_them(ri
         assert node(CUDA_VISIBLE_DEVICES=",".join(uuids)).status == status
 
 
+def test_lanes_that_are_lost_with_a_new_driver_fail_a_card_until_they_are_back(rig, node):
+    rig.plug({1: A})
+    node()
+    for lanes, status in ((4, DRAIN), (4, DRAIN), (16, 0)):
+        fleet = rig.fleet([A])
+        fleet.devices["driver"] = ["590.1"]
+        fleet.add("pcie_width", lanes)
+        fleet.write(rig.folder / f"{A}.h5")
+        assert node().status == status
+
+
 def test_a_check_that_cannot_judge_a_slow_link_does_not_clear_it(rig, node):
     rig.plug({1: A})
     node()

@@ -353,14 +353,24 @@ def test_a_cause_on_every_host_lists_none(analyze):
     assert {words[-1] for words in headings} == set(fleet.devices["serial"])
 
 
-@pytest.mark.parametrize(("spared_factor", "hosts"), [(1.015, 0), (1.005, 3)])
-def test_a_loss_of_the_whole_site_may_leave_a_card_within_the_limit(analyze, spared_factor, hosts):
+@pytest.mark.parametrize(
+    ("first_card", "others", "hosts"),
+    [(1.015, 1.025, 0), (1.005, 1.025, 3), (1.025, 1.02, 0), (1.03, 1.0, 1), (1.15, 1.1, 1)],
+)
+def test_a_card_shares_a_loss_of_the_site_if_it_is_near_the_others(
+    analyze, first_card, others, hosts
+):
     Fleet(12, noise=0).write("good.h5")
     fleet = Fleet(12, noise=0)
-    fleet.time[:, fleet.where("copy")] *= np.array([[spared_factor]] + [[1.025]] * 11)
-    outcome, statuses = check(analyze, fleet, "--baseline", "good.h5")
-    assert statuses == ["pass"] + ["fail"] * 11
+    fleet.time[:, fleet.where("copy")] *= np.array([[first_card]] + [[others]] * 11)
+    outcome, _ = check(analyze, fleet, "--baseline", "good.h5")
     assert (outcome.status, len(outcome.json["hosts"])) == (1, hosts)
+
+
+def test_cards_of_other_models_do_not_share_a_loss_against_the_peak(analyze):
+    fleet = Fleet(3, models=3, per_host=1, noise=0)
+    fleet.time[0, fleet.where("copy")] *= 1.4
+    assert check(analyze, fleet)[0].json["hosts"] == ["node000"]
 
 
 def test_a_cards_own_fault_does_not_hide_behind_the_sites(analyze):

@@ -54,6 +54,13 @@ def test_a_peak_follows_the_highest_clock_and_the_rated_clock_stays(fleet):
     assert fleet("devices/max_sm_clock")[0] == 1695e6
 
 
+def test_a_card_that_is_hidden_from_the_job_still_counts_among_its_hosts(tmp_path):
+    job, output = support.write_job(tmp_path, support.bench(), devices="gpu")
+    env = standins.disguised([(86, "GeForce RTX 3090")] * 2) | {"CUDA_VISIBLE_DEVICES": "1"}
+    assert harness.run("--local", "--backend", "opencl", job, env=env).returncode == 0
+    assert harness.read(output, "devices/host_cards").tolist() == [2]
+
+
 def test_a_watchdog_and_mps_are_recorded(fleet):
     assert fleet("devices/watchdog") == [1, 0, 0, 0]
     assert fleet("devices/mps") == [0, 0, 1, 0]

@@ -20,7 +20,7 @@ from .differences import name_differences
 from .faults import find_faults
 from .findings import Card, Cause, Finding, Health
 from .floors import judge_by_limits, judge_by_peaks
-from .hosts import find_missing, spare_hosts_with_a_common_cause
+from .hosts import find_missing
 from .limits import Limit
 from .links import Links
 from .losses import Ledger
@@ -28,6 +28,7 @@ from .pool import BASELINE, PEERS, REFERENCE, Pool, Source
 from .readings import Readings
 from .record import read_record
 from .settings import Settings
+from .site import spare_hosts_with_a_common_cause
 from .work import Work
 
 # Drivers keep a little more or less of a card's memory for themselves.

@@ -32,7 +32,7 @@ _EVENTS = (
     *_of("cases", "soak"),
     *_of("results", "message reason"),
 )
-_LINK = "far_cpus coherent_link pcie_generation pcie_width"
+_LINK = "far_cpus host_cards coherent_link pcie_generation pcie_width"
 TREND_COLUMNS = (
     *_TIMES,
     *_CARDS,

@@ -13,8 +13,8 @@ from gpucampaign.data.text import count
 from . import rules
 from .findings import Card, Cause, Finding, Health
 from .groups import codes
-from .pool import Source, boards
-from .readings import shared_results
+from .pool import Source
+from .readings import boards, shared_results
 
 # So many cards with one fault point to what they have in common.
 FEWEST_FOR_A_COMMON_CAUSE = 3

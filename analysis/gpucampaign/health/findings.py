@@ -78,6 +78,8 @@ class Card:
     judged: bool = False
     superseded: bool = False
     is_stand_in: bool = False
+    # Its PCIe link, as the subjects of findings name it, such as "x16" and "generation 5".
+    link: set[str] = field(default_factory=set)
 
     @property
     def status(self) -> Status:

@@ -1,13 +1,8 @@
-"""What concerns whole hosts: cards that should be there, and causes that every host shares."""
+"""Cards that should be there, and are not."""
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
-from itertools import compress
 
-import numpy as np
-
-from gpucampaign import stats
 from gpucampaign.data import older_files
 from gpucampaign.data.campaign import Campaign, Model
 from gpucampaign.data.dates import last_runs, run_date
@@ -15,13 +10,10 @@ from gpucampaign.data.events import Kind, Notice
 from gpucampaign.data.text import count
 
 from . import history, rules
-from .faults import FEWEST_FOR_A_COMMON_CAUSE
 from .findings import Card, Cause, Health
 
 # Each is also the name of the column of /runs that holds the job's value.
 _EXPECT_KEYS = (Kind.EXPECT_DEVICES, Kind.EXPECT_PER_NODE, Kind.EXPECT_MODEL)
-# A failed card whose rate is below this share of the other failed cards' has a fault of its own.
-_FAR_BEHIND = 0.75
 
 
 def find_missing(
@@ -147,66 +139,4 @@ def _note_short_hosts(
                 health.notes.append(
                     f"{host} has {count(cards[host], 'card')} where its like have {usual}: a"
                     " missing card, or a partial allocation; [expect] per_node would fail it"
-                )
-
-
-def _alike(found: list[tuple[Card, int]], hosts: int) -> list[tuple[Card, int]]:
-    """Of the failures of one cause, those that most hosts have in the same form and size. A card
-    with a fault of its own must not hide behind the site's."""
-    by_subject: dict[str, list[tuple[Card, int]]] = {}
-    for card, index in found:
-        by_subject.setdefault(card.failures[index].subject, []).append((card, index))
-    alike: list[tuple[Card, int]] = []
-    for group in by_subject.values():
-        if 2 * len({card.host for card, _ in group}) > hosts:
-            rates = 1 - np.array([card.failures[index].loss for card, index in group])
-            stands_out = rates < _FAR_BEHIND * stats.typical(rates)
-            alike += compress(group, ~stands_out)
-    return alike
-
-
-def _lose_nearly_as_much(cards: Sequence[Card], found: list[tuple[Card, int]]) -> set[int]:
-    """The ids of the cards that lose at least half of the failed cards' usual loss. Where a whole
-    site is near a limit, some cards stay within it by chance."""
-    losses: dict[tuple[str, str], list[float]] = {}
-    for card, index in found:
-        for score in card.scores:
-            if score.area == card.failures[index].area and 1 - score.ratio > score.limit:
-                losses.setdefault((score.area, score.against), []).append(1 - score.ratio)
-    half = {key: stats.typical(np.array(each)) / 2 for key, each in losses.items()}
-    return {
-        id(card)
-        for card in cards
-        if any(1 - s.ratio > half.get((s.area, s.against), np.inf) for s in card.scores)
-    }
-
-
-def spare_hosts_with_a_common_cause(models: Sequence[Model], health: Health) -> None:
-    """A cause on every card, or on every card of one model, lies in the site, the job or the
-    yardstick. So do cards that every host misses. They fail the campaign, and drain nothing."""
-    groups = [("", health.real)]
-    groups += [(f" with {m.label}", [health.cards[row] for row in m.rows]) for m in models]
-    for which, cards in groups:
-        cards = [card for card in cards if not card.superseded]
-        hosts = {card.host for card in cards}
-        for cause in Cause if len(hosts) >= FEWEST_FOR_A_COMMON_CAUSE else ():
-            found = [
-                (card, index)
-                for card in cards
-                for index, finding in enumerate(card.failures)
-                if finding.cause is cause and not finding.on_every_host
-                if rules.BY_NAME[finding.rule].can_be_the_sites
-            ]
-            missing = {c.host for c, i in found if c.failures[i].rule == rules.PRESENCE.name}
-            if not found:
-                continue
-            having = {id(card) for card, _ in found} | _lose_nearly_as_much(cards, found)
-            on_every_card = all(id(card) in having for card in cards if card.file)
-            if (on_every_card or missing == hosts) and (found := _alike(found, len(hosts))):
-                for card, index in found:
-                    card.failures[index] = replace(card.failures[index], on_every_host=True)
-                card, index = found[0]
-                health.failures.append(
-                    f"{cause} on all {len(hosts):,} hosts{which}, so none is listed for it; on"
-                    f" {card.host}: {card.failures[index].text}"
                 )

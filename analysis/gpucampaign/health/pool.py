@@ -15,7 +15,7 @@ from gpucampaign.data.same_code import CaseResults, ran_same_code
 from .areas import Area, find_areas
 from .findings import Cause
 from .groups import codes
-from .readings import Measure, Readings, link_generations
+from .readings import Measure, Readings, boards, link_generations
 
 PEERS, EARLIER = "its peers", "its earlier runs"
 BASELINE, REFERENCE = "the baseline", "the reference"
@@ -190,10 +190,3 @@ class Pool:
                     known.append(results)
             parts.append(part)
         return np.vstack(parts)
-
-
-def boards(campaign: Campaign) -> Array:
-    """By device row: what identifies its board, which the instances of a divided card share."""
-    text = campaign.devices.text
-    slots = text("host") + "/" + text("pci_bus_id")
-    return np.where(text("mig_mode") == "enabled", slots, campaign.cards)

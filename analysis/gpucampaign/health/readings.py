@@ -131,9 +131,10 @@ class Readings:
         company = Counter(places)
         schedules = dict(enumerate(run.get("schedule") for run in campaign.runs))
         overlapped = [company[p] > 1 and schedules.get(p[1]) not in _ONE_AT_A_TIME for p in places]
-        most = {host: cards for (host, _), cards in reversed(company.most_common())}
+        measured = Counter(place for place, _ in set(zip(places, boards(campaign), strict=True)))
+        is_partial = [measured[place] for place in places] < campaign.devices.number("host_cards")
         excuses = np.full(campaign.shape[0], "", dtype=object)
-        excuses[[company[place] < most[place[0]] for place in places]] = _PARTIAL
+        excuses[is_partial] = _PARTIAL
         excuses[campaign.devices.number("far_cpus") == 1] = _FAR
         excuses[overlapped] = OVERLAPPED
         return excuses
@@ -180,6 +181,13 @@ class Readings:
         # A file of release 1.1.0 does not count the readings, so there a case is one.
         readings = np.where(seen, np.fmax(number("distressed_readings"), 1), 0).sum(axis=1)
         return np.asarray((seen & (readings > 1)[:, None])[:, self.case_columns])
+
+
+def boards(campaign: Campaign) -> Array:
+    """By device row: what identifies its board, which the instances of a divided card share."""
+    text = campaign.devices.text
+    slots = text("host") + "/" + text("pci_bus_id")
+    return np.where(text("mig_mode") == "enabled", slots, campaign.cards)
 
 
 def link_generations(campaign: Campaign) -> Array:

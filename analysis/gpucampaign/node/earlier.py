@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from gpucampaign.data.campaign import Campaign
 from gpucampaign.health.findings import Card
+from gpucampaign.health.rules import LINK_GENERATION, LINK_WIDTH
 
 
 def has_same_software(one: Campaign, other: Campaign) -> bool:
@@ -15,6 +16,12 @@ def has_same_software(one: Campaign, other: Campaign) -> bool:
 def _software(campaign: Campaign) -> set[tuple[str, str]]:
     pairs = zip(campaign.devices.text("driver"), campaign.devices.text("compiler"), strict=True)
     return {(driver.partition(".")[0], compiler) for driver, compiler in pairs if driver}
+
+
+def only_its_link(card: Card) -> Card:
+    """What holds against a check with other software: lanes and generations do not depend on it."""
+    names = LINK_WIDTH.name, LINK_GENERATION.name
+    return replace(card, judged=False, failures=[f for f in card.failures if f.rule in names])
 
 
 def add_decline(cards: Iterable[Card], against_earlier: Iterable[Card]) -> set[str]:

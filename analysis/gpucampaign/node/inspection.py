@@ -193,12 +193,12 @@ class Inspection:
                 lost.append(name)
         if lost:
             with self.store.editing() as record:
-                record.forget_checks(lost)
+                record.forget_checks(lost, record.cards)
         return usable
 
     def _enter_outcome(self, record: Record, outcome: Outcome, began: float) -> None:
         record.enter(self.listed)
-        record.forget_checks(outcome.outdated)
+        record.forget_checks(outcome.outdated, outcome.passed)
         for uuid, verdict in outcome.verdicts.items():
             _keep_verdict(record.cards[uuid], verdict)
         for uuid, failure in outcome.failures.items():

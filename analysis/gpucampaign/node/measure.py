@@ -15,7 +15,7 @@ from gpucampaign.health.findings import Card, Cause, Finding, Health
 from gpucampaign.health.rules import TRANSFERS
 
 from .driver import Driver
-from .earlier import add_decline, has_same_software
+from .earlier import add_decline, has_same_software, only_its_link
 from .log import Log
 from .programs import run
 from .record import Failure
@@ -95,16 +95,12 @@ class Measurer:
 
     def _judge(self, campaign: Campaign, earlier: Sequence[Campaign], outcome: Outcome) -> Health:
         health = self._rules.judge(campaign)
-        cards, alike, outdated = health.cards[: campaign.shape[0]], [], []
-        for check in earlier:
-            file = check.parts[0].file
-            if has_same_software(check, campaign):
-                alike.append(file)
-            else:
-                outdated.append(Path(file.path).name)
+        cards = health.cards[: campaign.shape[0]]
+        alike = [check.parts[0].file for check in earlier if has_same_software(check, campaign)]
+        outdated = [check.parts[0].file for check in earlier if check.parts[0].file not in alike]
         # A card that was not opened names no software.
         if np.isfinite(campaign.time).any(axis=1).all():
-            outcome.outdated = outdated
+            outcome.outdated = [Path(file.path).name for file in outdated]
         own = self._rules.judge_by(campaign, Campaign(alike)).cards if alike else []
         for card in [*cards, *own] if self._has_company else []:
             _excuse_transfers(card)
@@ -112,6 +108,9 @@ class Measurer:
             doubts = filter(_is_the_hosts_doing, by_its_own.doubts)
             card.doubts += [doubt for doubt in doubts if doubt not in card.doubts]
         outcome.declined = add_decline(cards, own)
+        if outdated:
+            by_older = self._rules.judge_by(campaign, Campaign(outdated)).cards
+            outcome.declined |= add_decline(cards, map(only_its_link, by_older))
         return health
 
     def _read_verdicts(

@@ -112,15 +112,15 @@ class Record:
         cards = (self.cards[uuid] for uuid in uuids if uuid in self.cards)
         return sorted({file for card in cards for file in card.checks})
 
-    def forget_checks(self, files: Collection[str]) -> None:
-        for card in self.cards.values():
+    def forget_checks(self, files: Collection[str], uuids: Iterable[str]) -> None:
+        for card in map(self.cards.__getitem__, uuids):
             card.checks = [file for file in card.checks if file not in files]
 
     def clear(self, name: str) -> None:
         """An administrator accepts the card as it is: slower than it was, or gone."""
         failure = self.failures.pop(name)
         if failure.is_slow:
-            self.forget_checks(self.checks_of([name]))
+            self.forget_checks(self.checks_of([name]), self.cards)
         if failure.cause == Cause.MISSING:
             self.cards.pop(name, None)
 
