@@ -5,6 +5,7 @@ import re
 from pathlib import Path
 
 import h5py
+import numpy as np
 import pytest
 
 import gpucampaign
@@ -97,6 +98,34 @@ def test_a_transfer_on_a_busy_host_is_marked(analyze):
     assert set(marked.quantity) == {"Pinned upload", "Pinned download"}
     assert all(model.startswith("H200") for model in marked.model)
     assert "busy host" in analyze("architectures", *files, "--group", "host", "-o", "a.svg").err
+
+
+def transfers(cards, busy, pinned):
+    """The first `busy` cards have scattered uploads."""
+    cases = bench("transfer.upload transfer.download", width=8192, height=8192, pinned=pinned)
+    fleet = Fleet(cards, cases)
+    fleet.add("stop_reason", "precision")[:busy, 0] = "unsteady"
+    fleet.results["ci_high"] = np.where(fleet.results["stop_reason"] == "unsteady", 1.5, 1.003)
+    fleet.results["ci_high"] *= fleet.time
+    return fleet.write("a.h5")
+
+
+@pytest.mark.parametrize(
+    ("cards", "busy", "pinned", "is_marked"),
+    [(5, 1, True, True), (12, 1, True, False), (1, 1, False, True), (1, 0, False, False)],
+)
+def test_quiet_cards_hide_a_busy_host_only_if_it_cannot_move_the_range(
+    analyze, cards, busy, pinned, is_marked
+):
+    path = transfers(cards, busy, pinned)
+    (point,) = gpucampaign.curves(path, x="size", case="upload").remarks
+    (warnings,) = gpucampaign.effect(path, a="upload", b="download").warnings
+    assert ("busy host" in point, "busy host" in warnings) == (is_marked, is_marked)
+
+
+def test_the_allowance_of_a_pageable_transfer_is_not_put_down_to_the_clock(analyze):
+    (point,) = gpucampaign.curves(transfers(1, 0, False), x="size", case="upload").remarks
+    assert ("15%" in point, "pageable" in point, "clock" in point) == (True, True, False)
 
 
 def test_no_output_replaces_a_journal(analyze):

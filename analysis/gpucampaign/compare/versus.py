@@ -19,7 +19,7 @@ from gpucampaign.data.cases import (
 from gpucampaign.data.text import some
 from gpucampaign.errors import InputError
 from gpucampaign.explain.causes import Causes
-from gpucampaign.stats.effects import Effect, Effects, range_name
+from gpucampaign.stats.effects import Effect, Effects, disturber, range_name
 
 from .wrong_output import WrongOutput
 
@@ -86,6 +86,7 @@ def _answer(
         *dict.fromkeys(map(_one_kernel, identical)),
         *_wrong_output(WrongOutput(campaign, model.rows), pairs, _cases_of(judged)),
         *_calls_timed_otherwise(campaign, model, _cases_of(judged)),
+        *_scattered(effects, model, _cases_of(judged)),
     ]
     return Answer(
         model, sentence, judged, warnings, [causes.of(model, effect) for effect in judged]
@@ -111,6 +112,15 @@ def _calls_timed_otherwise(campaign: Campaign, model: Model, cases: list[Case]) 
     for flag, remark in remarks.items():
         flagged = campaign.flagged(flag)[model.rows].sum(axis=0)
         yield from (f"{case.title} {remark}" for case in cases if flagged[case.column])
+
+
+def _scattered(effects: Effects, model: Model, cases: list[Case]) -> Iterator[str]:
+    timed_rows = effects.campaign.timed_rows
+    if found := [case for case in cases if effects.scatters(timed_rows(model.rows, case), case)]:
+        yield (
+            f"the samples of {some([case.title for case in found], 2)} scattered widely,"
+            f" so {disturber(found)} may have spoilt the comparison"
+        )
 
 
 def _common_settings(cases: list[Case]) -> str:

@@ -13,6 +13,7 @@ from gpucampaign.data.resultfile import Array
 from gpucampaign.data.text import signed_percent
 
 from .intervals import (
+    FEWEST_FOR_ORDER_STATISTICS,
     INTERLEAVED_DRIFT,
     TIMER_OFFSET_SECONDS,
     is_allowance,
@@ -27,6 +28,9 @@ Verdict = Literal["faster", "slower", "same", "unknown"]
 # A launch ends with its last writes still in L2. Unless it moves this many times the cache's
 # size, they raise its rate by a percent or more. The flag `near_l2` has the same bound.
 CLEAR_OF_CACHE = 10
+# The width of a result's interval, as a share of its time. Of 14 pinned transfers on H100s and
+# H200s, those with a narrower one ran at 54 to 55 GB/s, and those with a wider one at 27 to 54.
+_WIDE_INTERVAL = 0.05
 
 
 @dataclass(frozen=True)
@@ -108,6 +112,16 @@ class Effects:
         middle, low, high = pool(np.log(self.campaign.time[cells]), below, above, drift)
         return math.exp(middle), math.exp(low), math.exp(high)
 
+    def scatters(self, rows: Array, case: Case) -> bool:
+        """Whether the rounds disagree widely, and by more than an allowance covers, on at least
+        one device in six. With up to six devices, each of them can set an end of the interval."""
+        cells = rows, case.column
+        is_unsteady = self.campaign.results.text("stop_reason")[cells] == "unsteady"
+        width = self._below[cells] + self._above[cells]
+        is_wide = width > np.maximum(_WIDE_INTERVAL, 2 * self.drift[cells])
+        scattered = int(np.sum(is_unsteady & is_wide))
+        return scattered > 0 and scattered * FEWEST_FOR_ORDER_STATISTICS >= len(rows)
+
     def measure(self, model: Model, a: Case, b: Case) -> Effect | None:
         """None if no device of the model has a time for both."""
         campaign = self.campaign
@@ -156,6 +170,12 @@ class Effects:
         seconds = np.where(timer[of_a] != timer[of_b], TIMER_OFFSET_SECONDS, 0)
         share: Array = seconds / np.minimum(time[of_a], time[of_b])
         return share
+
+
+def disturber(cases: Iterable[Case]) -> str:
+    """What most likely made the samples of these cases scatter."""
+    are_transfers = all(case.area is FamilyArea.TRANSFER for case in cases)
+    return "a busy host" if are_transfers else "a disturbance"
 
 
 def range_name(effects: Iterable[Effect]) -> str:

@@ -13,7 +13,7 @@ from gpucampaign.data.resultfile import Array
 from gpucampaign.stats.intervals import FEWEST_FOR_ORDER_STATISTICS, is_allowance, pool
 
 from .columns import ModelColumn
-from .rows import ALLOWANCE_REMARK, Cell, Option, Row, fill, result_remarks
+from .rows import CLOCK_ALLOWANCE, PAGEABLE_ALLOWANCE, Cell, Option, Row, fill, result_remarks
 
 MEMORY, MATMUL, TRANSFER, ENERGY, OWN = (
     "Memory",
@@ -140,7 +140,7 @@ def case_cell(column: ModelColumn, case: Case) -> Cell:
     share = stats.typical(column.campaign.results.number("percent_of_peak")[rows, case.column])
     remarks = tuple(result_remarks(column, case))
     if is_allowance(column.effects.drift[rows, case.column]):
-        remarks += (ALLOWANCE_REMARK,)
+        remarks += (PAGEABLE_ALLOWANCE if case.is_pageable else CLOCK_ALLOWANCE,)
     return Cell(value, low, high, share, len(rows), case.label, remarks)
 
 

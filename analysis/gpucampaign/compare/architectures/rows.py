@@ -5,16 +5,12 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-import numpy as np
-
 from gpucampaign.data.campaign import words_in
-from gpucampaign.data.cases import Case, FamilyArea
-from gpucampaign.data.resultfile import Array
+from gpucampaign.data.cases import Case
 from gpucampaign.data.same_code import CaseResults, ran_same_code
 from gpucampaign.data.text import RATIO, some
-from gpucampaign.stats.effects import Effect
-from gpucampaign.stats.intervals import THROTTLED_DRIFT, is_allowance
-from gpucampaign.stats.robust import typical
+from gpucampaign.stats.effects import Effect, disturber
+from gpucampaign.stats.intervals import PAGEABLE_DRIFT, THROTTLED_DRIFT
 
 from .columns import ModelColumn, places
 
@@ -26,13 +22,10 @@ _FLAG_REMARKS = {
     "host_work": "the host takes part in the call, and is timed too",
     "untraced": "the call is timed by the host's clock",
 }
-ALLOWANCE_REMARK = (
-    "the range is no 95% interval: it includes a fixed allowance of"
-    f" {THROTTLED_DRIFT:.0%} for the clock"
-)
-# The width of a result's interval, as a share of its time. Of 14 pinned transfers on H100s and
-# H200s, those with a narrower one ran at 54 to 55 GB/s, and those with a wider one at 27 to 54.
-_WIDE_INTERVAL = 0.05
+_ALLOWANCE = "the range is no 95% interval: it includes a fixed allowance of"
+CLOCK_ALLOWANCE = f"{_ALLOWANCE} {THROTTLED_DRIFT:.0%} for the clock"
+PAGEABLE_ALLOWANCE = f"{_ALLOWANCE} {PAGEABLE_DRIFT:.0%} for pageable memory"
+ALLOWANCE_REMARKS = frozenset({CLOCK_ALLOWANCE, PAGEABLE_ALLOWANCE})
 _IN_CACHE = "not compared, since at this size the model's cache raises the rate"
 
 
@@ -59,6 +52,10 @@ class Cell:
     @property
     def is_empty(self) -> bool:
         return math.isnan(self.value)
+
+    @property
+    def has_allowance(self) -> bool:
+        return not ALLOWANCE_REMARKS.isdisjoint(self.remarks)
 
     @property
     def counts(self) -> bool:
@@ -262,21 +259,10 @@ def result_remarks(column: ModelColumn, *cases: Case, ignoring: str = "") -> Ite
     for case in cases:
         yield from column.wrong.remarks(case)
     yield from (remark for flag, remark in _FLAG_REMARKS.items() if flag in flags)
-    if any(_scatters(column, rows, case) for case in cases):
-        is_transfer = cases[0].area is FamilyArea.TRANSFER
-        culprit = "a busy host" if is_transfer else "a disturbance"
-        yield f"the samples scattered widely, so {culprit} may have spoilt this figure"
+    if scattered := [case for case in cases if column.effects.scatters(rows, case)]:
+        yield f"the samples scattered widely, so {disturber(scattered)} may have spoilt this figure"
     if 2 * len(rows) < column.model.card_count:
         yield "measured on fewer than half of the model's cards"
-
-
-def _scatters(column: ModelColumn, rows: Array, case: Case) -> bool:
-    """Whether the median card's rounds disagree widely, and no allowance already says why."""
-    cells = rows, case.column
-    below, above = column.effects.own_margins
-    is_unsteady = column.campaign.results.text("stop_reason")[cells] == "unsteady"
-    width = typical(np.where(is_unsteady, below[cells] + above[cells], 0))
-    return width > _WIDE_INTERVAL and not is_allowance(column.effects.drift[cells])
 
 
 def with_sources(

@@ -11,7 +11,7 @@ from gpucampaign import stats
 from gpucampaign.compare.architectures.columns import ModelColumn
 from gpucampaign.compare.architectures.figures import case_cell
 from gpucampaign.compare.architectures.rows import (
-    ALLOWANCE_REMARK,
+    ALLOWANCE_REMARKS,
     Cell,
     with_methods,
     with_sources,
@@ -91,7 +91,7 @@ class Chart:
         if not self.is_timed:
             few = FEWEST_FOR_ORDER_STATISTICS
             return f"Whiskers: 95% interval over the cards, or the range of fewer than {few}."
-        if any(ALLOWANCE_REMARK in cell.remarks for cell in self.cells):
+        if any(cell.has_allowance for cell in self.cells):
             return "Whiskers: 95% interval, or a fixed allowance where a repeat may drift."
         return "Whiskers: 95% interval."
 
@@ -102,7 +102,7 @@ class Chart:
                 p.cell for curve in self.curves if curve.column is column for p in curve.points
             ]
             for remark, number in Counter(r for cell in cells for r in cell.remarks).items():
-                if remark != ALLOWANCE_REMARK:
+                if remark not in ALLOWANCE_REMARKS:
                     yield f"{column.title}, {number} of {len(cells)} points: {remark}."
         for roof in self.roofs:
             if not (roof.bandwidth > 0 and roof.flop_rate > 0):
@@ -190,6 +190,6 @@ def _cell(column: ModelColumn, case: Case, y: str | None) -> Cell:
         low, high = stats.median_interval(values)
     elif len(values) > 1:
         low, high = float(values.min()), float(values.max())
-    remarks = tuple(remark for remark in cell.remarks if remark != ALLOWANCE_REMARK)
+    remarks = tuple(remark for remark in cell.remarks if remark not in ALLOWANCE_REMARKS)
     value = stats.typical(values)
     return replace(cell, value=value, low=low, high=high, card_count=len(values), remarks=remarks)

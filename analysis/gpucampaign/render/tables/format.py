@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from gpucampaign.compare.architectures.cycles import WORK_PER_CYCLE
-from gpucampaign.compare.architectures.rows import ALLOWANCE_REMARK, Cell, Row
+from gpucampaign.compare.architectures.rows import Cell, Row
 from gpucampaign.compare.architectures.table import ModelTable, ratio
 from gpucampaign.data.text import RATIO, binary_scale, figure_text, ratio_text, si_scale
 
@@ -168,7 +168,7 @@ def _value_text(row: Row, cell: Cell, scale: float) -> str:
 
 
 def _reading(table: ModelTable) -> Iterator[str]:
-    has_allowance = any(ALLOWANCE_REMARK in c.remarks for row in table.rows for c in row.cells)
+    has_allowance = any(cell.has_allowance for row in table.rows for cell in row.cells)
     interval = "95% interval or marked range" if has_allowance else "95% interval"
     yield (
         f"A cell has the median card's figure, its {interval} (±), and its share of the rated"
