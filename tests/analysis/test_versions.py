@@ -114,3 +114,43 @@ def test_the_report_and_the_drawing_name_such_a_variant(analyze):
     analyze("report", path, "-o", "a.html")
     own_section = Path("a.html").read_text().partition('id="own"')[2].partition("</section>")[0]
     assert "wrong at width=301" in own_section
+
+
+def failing_when_small(status, models=1):
+    """user.mine fails at the smaller size, on the first card alone."""
+    cases = bench("user.mine copy.linear", width=[301, 16384], height=16384)
+    fleet = Fleet(models, cases, models=models)
+    fleet.results["status"][0, 0] = status
+    return fleet
+
+
+@pytest.mark.parametrize("status", ["wrong", "error", "timeout"])
+def test_any_failure_is_named_on_every_model(analyze, status):
+    path = failing_when_small(status, models=2).write("a.h5")
+    warnings = gpucampaign.effect(path, a="mine[width=16384]", b="linear").warnings
+    for remarks in (warnings, own_rows(path).remarks):
+        found = [("width=301" in remark, "Synthetic A" in remark) for remark in remarks]
+        assert found == [(True, False), (True, True)]
+    assert "width=301" in analyze("explain", path, "--case", "mine[width=16384]").out
+
+
+@pytest.mark.parametrize(
+    ("status", "name", "column", "value"),
+    [
+        ("error", "reason", 0, "out_of_memory"),
+        ("error", "reason", 0, "killed"),
+        ("error", "status", 2, "error"),
+        ("timeout", "other_processes", 0, 1),
+    ],
+)
+def test_a_kernel_does_not_answer_for_its_host_or_card(analyze, status, name, column, value):
+    fleet = failing_when_small(status)
+    fleet.add("reason", "")
+    fleet.add("other_processes", 0)
+    fleet.results[name][0, column] = value
+    assert gpucampaign.effect(fleet.write("a.h5"), a="mine", b="linear").warnings.tolist() == [""]
+
+
+def test_a_newest_version_that_only_crashed_is_named(analyze):
+    files = version("old.h5", 1), version("crashed.h5", 2, status="error")
+    assert "user.mine (crashed.h5)" in analyze("architectures", *files, "-o", "a.md").err

@@ -16,12 +16,11 @@ from gpucampaign.data.cases import (
     values_by_parameter,
     varying_parameters,
 )
+from gpucampaign.data.failures import Failures
 from gpucampaign.data.text import some
 from gpucampaign.errors import InputError
 from gpucampaign.explain.causes import Causes
 from gpucampaign.stats.effects import Effect, Effects, disturber, range_name
-
-from .wrong_output import WrongOutput
 
 _PHRASES = {
     "faster": "faster",
@@ -84,7 +83,7 @@ def _answer(
     warnings = [
         *map(_impossible, impossible),
         *dict.fromkeys(map(_one_kernel, identical)),
-        *_wrong_output(WrongOutput(campaign, model.rows), pairs, _cases_of(judged)),
+        *_failed(Failures(campaign, model), pairs, _cases_of(judged)),
         *_calls_timed_otherwise(campaign, model, _cases_of(judged)),
         *_scattered(effects, model, _cases_of(judged)),
     ]
@@ -97,10 +96,10 @@ def _cases_of(effects: list[Effect]) -> list[Case]:
     return list(dict.fromkeys(case for effect in effects for case in (effect.a, effect.b)))
 
 
-def _wrong_output(wrong: WrongOutput, pairs: list[Pair], timed: list[Case]) -> Iterator[str]:
-    yield from dict.fromkeys(remark for case in timed for remark in wrong.remarks(case))
-    if timed:  # or else the answer itself says what was wrong
-        yield from wrong.left_out({case for pair in pairs for case in pair}, timed)
+def _failed(failures: Failures, pairs: list[Pair], timed: list[Case]) -> Iterator[str]:
+    yield from dict.fromkeys(remark for case in timed for remark in failures.remarks(case))
+    if timed:  # or else the answer itself says what failed
+        yield from failures.left_out({case for pair in pairs for case in pair}, timed)
 
 
 def _calls_timed_otherwise(campaign: Campaign, model: Model, cases: list[Case]) -> Iterator[str]:
@@ -176,7 +175,7 @@ def _sentence(subject: str, effects: list[Effect]) -> str:
 
 def _impossible(case: Case) -> str:
     return (
-        f"{case.id} is faster than the card can be, so it is left out:"
+        f"{case.title} is faster than the card can be, so it is left out:"
         " it skips work, or its bytes or operations are overstated"
     )
 

@@ -8,10 +8,10 @@ from functools import cached_property
 
 import numpy as np
 
-from gpucampaign.compare.wrong_output import WrongOutput
 from gpucampaign.data.campaign import Campaign, Model
 from gpucampaign.data.cases import Case
 from gpucampaign.data.dates import result_runs, run_date
+from gpucampaign.data.failures import Failures
 from gpucampaign.data.references import shipped
 from gpucampaign.data.resultfile import Array
 from gpucampaign.data.text import count, some
@@ -69,15 +69,19 @@ class ModelColumn:
         return np.asarray(self.effects.cache_helps[self.model.rows].any(axis=0))
 
     @cached_property
-    def wrong(self) -> WrongOutput:
-        return WrongOutput(self.campaign, self.model.rows)
+    def failures(self) -> Failures:
+        return Failures(self.campaign, self.model)
 
-    def only_wrong(self) -> list[str]:
-        """The own kernels whose newest version was wrong, and has no time at all."""
-        wrong = [case for case in self.wrong.cases if case.is_own and case not in self.outdated]
+    def only_failed(self) -> dict[str, list[str]]:
+        """By what went wrong: the own kernels whose newest version has no time at all."""
         timed = {(c.kernel, c.source_hash) for c in self.campaign.cases if self.timed[c.column]}
-        names = (c.kernel + c.suffix for c in wrong if (c.kernel, c.source_hash) not in timed)
-        return list(dict.fromkeys(names))
+        names: dict[str, dict[str, None]] = {}
+        for failure in self.failures.on_model:
+            case = failure.case
+            is_newest = case.is_own and case not in self.outdated
+            if is_newest and (case.kernel, case.source_hash) not in timed:
+                names.setdefault(failure.noun, {})[case.kernel + case.suffix] = None
+        return {noun: list(found) for noun, found in names.items()}
 
     @cached_property
     def outdated(self) -> set[Case]:

@@ -257,7 +257,7 @@ def result_remarks(column: ModelColumn, *cases: Case, ignoring: str = "") -> Ite
     rows = column.rows_with(*cases)
     flags = words_in(column.campaign.results.text("flags")[places(rows, cases)]) - {ignoring}
     for case in cases:
-        yield from column.wrong.remarks(case)
+        yield from column.failures.remarks(case)
     yield from (remark for flag, remark in _FLAG_REMARKS.items() if flag in flags)
     if scattered := [case for case in cases if column.effects.scatters(rows, case)]:
         yield f"the samples scattered widely, so {disturber(scattered)} may have spoilt this figure"

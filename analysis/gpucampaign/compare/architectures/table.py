@@ -47,10 +47,10 @@ class ModelTable:
 
     def left_out(self) -> Iterator[str]:
         """A sentence for each model of which some cards fail the health check, and one for
-        its own kernels that have no figure because they were wrong."""
+        its own kernels that have no figure because they failed."""
         for column in self.columns:
-            if kernels := column.only_wrong():
-                yield f"Left out of {column.title} for wrong output: {some(kernels, 8)}."
+            for what, kernels in column.only_failed().items():
+                yield f"Left out of {column.title} for {what}: {some(kernels, 8)}."
             for cards, noun in (
                 (column.left_out, "card"),
                 (column.left_out_earlier, "earlier run"),

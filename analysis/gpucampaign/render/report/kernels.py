@@ -46,7 +46,7 @@ def _panel(rates: Rates, left_out: Collection[Case], folded: bool) -> list[Panel
             families.setdefault((case.family, case.metric), []).append(case)
     plots = [rates.bar_plot(f"own {name}", cases) for (name, _), cases in families.items()]
     drawn = (case for cases in families.values() for case in cases)
-    remarks = dict.fromkeys(remark for case in drawn for remark in rates.wrong.remarks(case))
+    remarks = dict.fromkeys(remark for case in drawn for remark in rates.failures.remarks(case))
     notes = [f"Warning: {remark}." for remark in remarks]
     return [Panel(rates.title, notes=notes, plots=plots, folded=folded)] if plots else []
 

@@ -7,9 +7,9 @@ from functools import partial
 import numpy as np
 
 from gpucampaign import stats
-from gpucampaign.compare.wrong_output import WrongOutput
 from gpucampaign.data.campaign import Campaign, Model
 from gpucampaign.data.cases import Case, Metric, short_names
+from gpucampaign.data.failures import Failures
 from gpucampaign.data.text import count
 from gpucampaign.render.plots import canvas, charts
 from gpucampaign.stats.effects import cache_helps
@@ -35,7 +35,7 @@ class Rates:
         times = campaign.time[model.rows]
         self.time = stats.median(times)
         self.cases = [case for case in campaign.cases if math.isfinite(self.time[case.column])]
-        self.wrong = WrongOutput(campaign, model.rows)
+        self.failures = Failures(campaign, model)
         self.in_cache = np.any(campaign.flagged("fits_l2")[model.rows], axis=0)
         self.near_cache = np.any(cache_helps(campaign)[model.rows], axis=0)
         if len(model.rows) == 1:
@@ -83,7 +83,7 @@ class Rates:
     def _marks(self, case: Case) -> str:
         marks = {
             "in L2": self.in_cache[case.column],
-            "wrong elsewhere": any(self.wrong.remarks(case)),
+            "failed elsewhere": any(self.failures.remarks(case)),
         }
         return "".join(f" ({mark})" for mark, applies in marks.items() if applies)
 
