@@ -1,7 +1,6 @@
 """`versus`: is A faster than B?"""
 
 import difflib
-import math
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -198,8 +197,16 @@ def _one_kernel(effect: Effect) -> str:
 
 
 def _why_not(campaign: Campaign, model: Model, pairs: list[Pair]) -> str:
-    row = model.rows[0]
-    case = next(case for case in pairs[0] if math.isnan(campaign.time[row, case.column]))
-    status = campaign.results.text("status")[row, case.column] or "not in its file"
-    message = campaign.results.text("message")[row, case.column]
-    return f"no verdict: {case.title} is {status}" + (f" ({message})" if message else "")
+    """For a model of which no device row has a time for both sides of any pair."""
+    cases = dict.fromkeys(case for pair in pairs for case in pair)
+    untimed = [case for case in cases if len(campaign.timed_rows(model.rows, case)) == 0]
+    if apart := next((pair for pair in pairs if set(pair).isdisjoint(untimed)), None):
+        a, b = apart
+        hint = "; `gpucampaign compare OLD NEW` compares two versions" if a.id == b.id else ""
+        return f"no verdict: no card timed {a.title} and {b.title} in one campaign{hint}"
+    for case in untimed:
+        for row in model.rows[campaign.planned[model.rows, case.column]]:
+            status = campaign.results.text("status")[row, case.column]
+            message = campaign.results.text("message")[row, case.column]
+            return f"no verdict: {case.title} is {status}" + (f" ({message})" if message else "")
+    return f"no verdict: {untimed[0].title} was not measured on this model"

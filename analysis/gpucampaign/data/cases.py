@@ -206,8 +206,18 @@ def select(cases: Sequence[Case], pattern: str) -> list[Case]:
 def search(cases: Sequence[Case], pattern: str) -> list[Case]:
     """For the command line: as `select`, or else the cases with this part in their ids.
 
-    A part is whole words, such as `transfer`, `upload` or `pinned=true`.
+    A part is whole words, such as `transfer`, `upload` or `pinned=true`. A version may follow, as
+    it is printed: `user.mine (old.h5)`.
     """
+    if found := _search_ids(cases, pattern):
+        return found
+    suffixes = {case.suffix for case in cases if case.suffix and pattern.endswith(case.suffix)}
+    suffix = max(suffixes, key=len, default="")
+    of_version = [case for case in cases if case.suffix.endswith(suffix)]
+    return _search_ids(of_version, pattern.removesuffix(suffix))
+
+
+def _search_ids(cases: Sequence[Case], pattern: str) -> list[Case]:
     name, bracket, parameters = pattern.partition("[")
     rest = bracket + parameters
     spellings = [pattern, f"{name}.*{rest}", f"*.{name}{rest}"]
