@@ -6,6 +6,10 @@ from pathlib import Path
 import pytest
 
 import gpucampaign
+from gpucampaign.data.campaign import Campaign
+from gpucampaign.render.report.ceilings import peak_section, phases_section
+from gpucampaign.render.report.fleet import soak_section
+from gpucampaign.render.report.rates import Rates
 
 from .synthetic import Fleet, bench
 
@@ -14,13 +18,14 @@ CUBE = dict.fromkeys("mnk", 4096)
 
 def version(name, month, slowdown=1, status="ok", items=(1,), dtype="f32"):
     """A file in which the same card ran its own source of user.mine."""
-    cases = bench("user.mine", **CUBE, dtype=dtype, ITEMS=list(items))
+    cases = bench("user.mine", **CUBE, dtype=dtype, ITEMS=list(items), phases=True)
     fleet = Fleet(1, cases + bench("matmul.naive", **CUBE))
     mine = fleet.where("user.mine")
     fleet.attributes["started"] = f"2025-{month:02}-01T00:00:00Z"
     fleet.cases["source_hash"][mine] = f"hash of {name}"
     fleet.time[:, mine] *= slowdown
     fleet.results["status"][:, mine] = status
+    fleet.soak(0, 0)
     return fleet.write(name)
 
 
@@ -112,8 +117,9 @@ def test_the_report_and_the_drawing_name_such_a_variant(analyze):
     path = wrong_at_one_size("width")
     assert "wrong at width=301" in analyze("architectures", path, "-o", "a.svg").err
     analyze("report", path, "-o", "a.html")
-    own_section = Path("a.html").read_text().partition('id="own"')[2].partition("</section>")[0]
-    assert "wrong at width=301" in own_section
+    page = Path("a.html").read_text()
+    for key in ("own", "peak"):
+        assert "wrong at width=301" in page.partition(f'id="{key}"')[2].partition("</section>")[0]
 
 
 def failing_when_small(status, models=1):
@@ -154,3 +160,22 @@ def test_a_kernel_does_not_answer_for_its_host_or_card(analyze, status, name, co
 def test_a_newest_version_that_only_crashed_is_named(analyze):
     files = version("old.h5", 1), version("crashed.h5", 2, status="error")
     assert "user.mine (crashed.h5)" in analyze("architectures", *files, "-o", "a.md").err
+
+
+@pytest.mark.parametrize("status", ["ok", "wrong"])
+def test_no_section_lets_an_old_version_stand_for_the_kernel(analyze, status):
+    campaign = Campaign([version("old.h5", 1), version("new.h5", 2, slowdown=4, status=status)])
+    models = [Rates(campaign, campaign.models[0])]
+    for section in (peak_section(models), phases_section(models), soak_section(models, [])):
+        cases = str([listing.rows for panel in section.panels for listing in panel.listings])
+        assert ("user.mine" in cases, "new.h5" in cases) == (status == "ok",) * 2
+        assert "old.h5" not in cases
+
+
+def test_a_version_is_selected_by_its_printed_name(analyze):
+    files = version("old.h5", 1), version("new.h5", 2, slowdown=4)
+    old, _, new = Campaign(files).cases
+    for name in ("user.mine (new.h5)", "mine[ITEMS=1] (new.h5)", new.title):
+        assert gpucampaign.curves(*files, x="m", case=name).case.tolist() == [new.label]
+    for sides in ((old.title, new.title), (old.label, new.label)):
+        analyze("versus", *files, *sides).refuses("gpucampaign compare")

@@ -17,8 +17,8 @@ _CIRCUMSTANCES = (*SIZE_PARAMETERS, "span", "cache", "phases")
 # By status: what happened to a kernel, and why it is then left out.
 _WORDS = {
     "wrong": ("the output of {} was wrong", "wrong output"),
-    "error": ("{} ended in an error", "an error"),
-    "timeout": ("{} timed out", "a timeout"),
+    "error": ("a run of {} ended in an error", "an error"),
+    "timeout": ("a run of {} timed out", "a timeout"),
 }
 _MESSAGE_WIDTH = 100
 

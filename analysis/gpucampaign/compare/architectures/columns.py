@@ -85,22 +85,25 @@ class ModelColumn:
 
     @cached_property
     def outdated(self) -> set[Case]:
-        """The cases of an own kernel's other versions than the one that the model ran last, be
-        that right or wrong. A figure that chooses among cases must not choose these."""
-        campaign, rows = self.campaign, self.model.rows
-        own = [case for case in campaign.cases if case.is_own and case.suffix]
-        if not own:
-            return set()
-        ran = (campaign.results.text("status")[rows] == "ok") | campaign.failed[rows]
-        runs = result_runs(campaign)[rows]
+        return outdated_cases(self.campaign, self.model.rows)
 
-        def last_run(case: Case) -> tuple[str, int]:
-            its_runs = set(runs[ran[:, case.column], case.column].tolist())
-            return max(((run_date(campaign, run), run) for run in its_runs), default=("", -1))
 
-        # A source for one type does not replace that for another.
-        newest = {(case.kernel, case.types): case.source_hash for case in sorted(own, key=last_run)}
-        return {case for case in own if case.source_hash != newest[case.kernel, case.types]}
+def outdated_cases(campaign: Campaign, rows: Array) -> set[Case]:
+    """The cases of an own kernel's other versions than the one that the devices ran last, be
+    that right or wrong. A figure that chooses among cases must not choose these."""
+    own = [case for case in campaign.cases if case.is_own and case.suffix]
+    if not own:
+        return set()
+    ran = (campaign.results.text("status")[rows] == "ok") | campaign.failed[rows]
+    runs = result_runs(campaign)[rows]
+
+    def last_run(case: Case) -> tuple[str, int]:
+        its_runs = set(runs[ran[:, case.column], case.column].tolist())
+        return max(((run_date(campaign, run), run) for run in its_runs), default=("", -1))
+
+    # A source for one type does not replace that for another.
+    newest = {(case.kernel, case.types): case.source_hash for case in sorted(own, key=last_run)}
+    return {case for case in own if case.source_hash != newest[case.kernel, case.types]}
 
 
 def columns_of(

@@ -23,7 +23,7 @@ def _best(rates: Rates, family: str, kind: str, types: str = "f32") -> Case | No
     """The fastest case. A copy that the cache helps says little about the memory."""
     cases = (
         case
-        for case in rates.cases
+        for case in rates.newest
         if (case.family, case.kind, case.types) == (family, kind, types)
         and not (case.metric is Metric.BANDWIDTH and rates.near_cache[case.column])
     )
@@ -36,26 +36,28 @@ def peak_section(models: Sequence[Rates]) -> Section:
         "peak",
         "Share of peak",
         "Share of peak",
-        "The fastest portable, tuned and vendor kernel on each model, against what the hardware is"
-        " rated for. Copies so small that the L2 cache raises their rate are left out.",
+        "The fastest portable, tuned, vendor and own kernel on each model, against what the"
+        " hardware is rated for. Older versions of an own kernel are left out, and so are copies so"
+        " small that the L2 cache raises their rate.",
         panels,
     )
 
 
 def _peak_panel(rates: Rates, folded: bool) -> Panel | None:
     matmuls = dict.fromkeys(case.types for case in rates.cases if case.family == "matmul")
-    bars, rows = [], []
+    bars, rows, shown = [], [], []
     for index, (family, types) in enumerate((("copy", "f32"), *(("matmul", t) for t in matmuls))):
         workload = "copy" if family == "copy" else f"{types} matmul"
         colour = canvas.tint(rates.colour, 0.55 if index % 2 else 1)
         for kind in _KINDS:
             if case := _best(rates, family, kind, types):
                 share, rate = rates.share_of_peak(case), quantity(rates.figure(case), case.unit)
-                rows.append((f"{share:.1f}%" if share > 0 else "peak unknown", rate, case.id))
+                rows.append((f"{share:.1f}%" if share > 0 else "peak unknown", rate, case.title))
+                shown.append(case)
                 bars += (
                     [charts.Bar(f"{workload}, {kind}", share, colour=colour)] if share > 0 else []
                 )
-    panel = Panel(rates.title, folded=folded)
+    panel = Panel(rates.title, notes=rates.warnings(shown), folded=folded)
     if bars:
         draw = partial(charts.bars, rates.model.label, bars, "share of the rated peak", "%")
         panel.plots.append(Plot(f"peak {rates.model.label}", f"Share of peak: {rates.title}", draw))
@@ -80,7 +82,7 @@ def phases_section(models: Sequence[Rates]) -> Section:
 def _phases_panel(rates: Rates) -> Panel | None:
     number, rows = rates.campaign.results.number, rates.model.rows
     phases = np.array([stats.median(number(f"phase_{name}")[rows]) for name in _PHASES]).T
-    cases = [case for case in rates.cases if (phases[case.column] >= 0).all()]
+    cases = [case for case in rates.newest if (phases[case.column] >= 0).all()]
     if not cases:
         return None
     names = short_names(cases)
@@ -89,9 +91,11 @@ def _phases_panel(rates: Rates) -> Panel | None:
     times = dict(zip(_PHASES, phases[largest[0].column], strict=True))
     panel = Panel(
         rates.title,
-        f"For {largest[0].kernel} at {largest[0].shape}, the launch call returns after"
-        f" {quantity(times['launch'], 's')}, and the kernel ends {quantity(times['kernel'], 's')}"
-        f" later: {times['kernel'] / sum(times.values()):.0%} of the trip.",
+        f"For {largest[0].kernel}{largest[0].suffix} at {largest[0].shape}, the launch call returns"
+        f" after {quantity(times['launch'], 's')}, and the kernel ends"
+        f" {quantity(times['kernel'], 's')} later: {times['kernel'] / sum(times.values()):.0%} of"
+        " the trip.",
+        notes=rates.warnings(cases),
     )
     short = short_names(largest)
     title, trips = rates.setting(largest), [(short[c], phases[c.column]) for c in largest]

@@ -135,12 +135,12 @@ def soak_section(models: Sequence[Rates], references: Sequence[Rates]) -> Sectio
 
 def _soak_panel(campaign: Campaign, rates: Rates) -> Panel | None:
     counts = campaign.results.number("soak_count")[rates.model.rows]
-    cases = [case for case in rates.cases if (counts[:, case.column] > 0).any()]
+    cases = [case for case in rates.newest if (counts[:, case.column] > 0).any()]
     sustained = soak_ends(campaign, [case.column for case in cases])[rates.model.rows]
     soaks = [(c, times) for c, times in zip(cases, sustained.T, strict=True) if (times > 0).any()]
     if not soaks:
         return None
-    panel, rows = Panel(rates.title), []
+    panel, rows = Panel(rates.title, notes=rates.warnings(case for case, _ in soaks)), []
     for case, times in soaks:
         late = case.work / stats.typical(times)
         energy, unit = ENERGY_COLUMNS.get(case.metric, ("", ""))
@@ -184,7 +184,7 @@ def _soak_plot(campaign: Campaign, rates: Rates, case: Case, sustained: Array) -
                 line = charts.Line(label, elapsed[::step], y[::step], colour)
                 panels.setdefault(axis, []).append(line)
     kernel = f"{case.kernel} {case.types}" if "dtype" in case.parameters else case.kernel
-    title = f"{kernel}, {case.shape}, {rates.model.label}"
+    title = f"{kernel}{case.suffix}, {case.shape}, {rates.model.label}"
     draw = partial(charts.curves, title, panels, "time under load (s)")
     name = f"soak {case.kernel} {rates.model.label}"
     return [Plot(name, f"Soak curves: {title}", draw)] if panels else []

@@ -9,7 +9,7 @@ from matplotlib import ticker
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from gpucampaign.compare.architectures.columns import ModelColumn
+from gpucampaign.compare.architectures.columns import ModelColumn, outdated_cases
 from gpucampaign.compare.curves.lines import sweeps
 from gpucampaign.compare.curves.request import timed_cases
 from gpucampaign.data.text import quantity, si_scale, signed_percent
@@ -70,10 +70,11 @@ def _panel(explainer: Explainer, profile: Profile) -> Panel:
         if case.is_own or case.family in ("copy", "matmul")
     )
     explained = [found for case in cases if (found := explainer.explain(case))]
+    outdated = outdated_cases(explainer.campaign, explainer.model.rows)
     placed = [
         (e.diagnosis.bottleneck, e.diagnosis.evidence["bytes_in_flight"], e.case.bytes / e.measured)
         for e in explained
-        if "bytes_in_flight" in e.diagnosis.evidence
+        if "bytes_in_flight" in e.diagnosis.evidence and e.case not in outdated
     ]
     title = f"A copy's rate against its bytes in flight, {label}"
     panel.plots.append(

@@ -1,12 +1,13 @@
 """One model's typical rate in each case, which most of the plots show."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 
 import numpy as np
 
 from gpucampaign import stats
+from gpucampaign.compare.architectures.columns import outdated_cases
 from gpucampaign.data.campaign import Campaign, Model
 from gpucampaign.data.cases import Case, Metric, short_names
 from gpucampaign.data.failures import Failures
@@ -35,6 +36,9 @@ class Rates:
         times = campaign.time[model.rows]
         self.time = stats.median(times)
         self.cases = [case for case in campaign.cases if math.isfinite(self.time[case.column])]
+        outdated = outdated_cases(campaign, model.rows)
+        # A figure that picks one case to stand for a kernel or a kind picks among these.
+        self.newest = [case for case in self.cases if case not in outdated]
         self.failures = Failures(campaign, model)
         self.in_cache = np.any(campaign.flagged("fits_l2")[model.rows], axis=0)
         self.near_cache = np.any(cache_helps(campaign)[model.rows], axis=0)
@@ -79,6 +83,10 @@ class Rates:
         words = [self.model.label, *(shapes if len(shapes) == 1 else ())]
         words += [f"{cache} cache" for cache in caches if len(caches) == 1]
         return ", ".join(filter(None, words))
+
+    def warnings(self, cases: Iterable[Case]) -> list[str]:
+        remarks = (remark for case in cases for remark in self.failures.remarks(case))
+        return [f"Warning: {remark}." for remark in dict.fromkeys(remarks)]
 
     def _marks(self, case: Case) -> str:
         marks = {
