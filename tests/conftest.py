@@ -20,9 +20,10 @@ EARLY_GROUPS = [
 # minutes that scripts/test may take.
 LONG_FILES = {
     *("analysis/test_history", "analysis/test_node", "analysis/test_plot", "docs/test_install"),
+    *("analysis/test_real_cards", "analysis/test_repeats", "analysis/test_versions"),
     *("cluster/test_cards", "cluster/test_node_checks", "cluster/test_resume"),
-    *("cluster/test_slurm", "kernels/test_hashes", "kernels/test_nvcc", "kernels/test_oclgrind"),
-    *("store/test_agreement", "store/test_damage"),
+    *("cluster/test_slurm", "cluster/test_verdicts", "kernels/test_hashes", "kernels/test_nvcc"),
+    *("kernels/test_oclgrind", "store/test_agreement", "store/test_damage"),
 }
 
 

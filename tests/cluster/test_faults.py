@@ -73,6 +73,7 @@ def test_a_device_that_keeps_failing_is_given_up_until_a_retry(tmp_path):
     assert harness.read(output, "devices/status").tolist() == ["ok"]
 
 
+@pytest.mark.long
 def test_a_silent_rank_and_an_unreapable_worker_do_not_hold_up_the_file(tmp_path):
     """One run for both, since each takes ten seconds to be noticed. A dead process that is being
     traced cannot be reaped by its parent, like one that is stuck in a driver."""

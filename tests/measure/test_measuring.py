@@ -120,12 +120,15 @@ def test_what_the_device_cannot_run_is_skipped_with_the_reason(output):
 
 
 def test_a_soak_finds_what_goes_wrong_only_under_load(tmp_path):
-    """The kernel counts its launches in the poison's place, and fails once they run unbroken."""
+    """The kernel counts its launches in the poison's place, and fails once they run unbroken.
+    It dawdles on a written output, or it might be flagged `reuses` and never run unbroken."""
     (tmp_path / "tires.cu").write_text("""
         #include "gpucampaign_kernel.h"
         KERNEL void copy(GLOBAL u32 *dst, GLOBAL const u32 *src) {
             GLOBAL u32 *spare = dst + 20000; /* past the guard zone, inside the buffer */
             spare[0] = dst[0] == src[0] ? spare[0] + 1 : 0;
+            for (volatile int i = 0; spare[0] > 0 && i < 20000; i++) {
+            }
             dst[0] = src[0];
             dst[1] = spare[0] < 8 ? src[1] : 0;
         }""")
