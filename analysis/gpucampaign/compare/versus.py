@@ -96,7 +96,7 @@ def _cases_of(effects: list[Effect]) -> list[Case]:
 
 
 def _failed(failures: Failures, pairs: list[Pair], timed: list[Case]) -> Iterator[str]:
-    yield from dict.fromkeys(remark for case in timed for remark in failures.remarks(case))
+    yield from failures.distinct_remarks(timed)
     if timed:  # or else the answer itself says what failed
         yield from failures.left_out({case for pair in pairs for case in pair}, timed)
 

@@ -94,6 +94,13 @@ class Failures:
                 places = dict.fromkeys(self._place(failure, case) for failure in alike)
                 yield alike[0].remark(self._variant_name(case), some(list(places)))
 
+    def distinct_remarks(self, cases: Iterable[Case]) -> list[str]:
+        return list(dict.fromkeys(remark for case in cases for remark in self.remarks(case)))
+
+    def warnings(self, cases: Iterable[Case]) -> list[str]:
+        """The distinct remarks, as sentences."""
+        return [f"Warning: {remark}." for remark in self.distinct_remarks(cases)]
+
     def left_out(self, asked: Collection[Case], timed: Iterable[Case]) -> Iterator[str]:
         """Of the `asked` cases: the failed variants of which none is among the `timed`."""
         shown = set(map(self._variant, timed)) if self.on_model else set()

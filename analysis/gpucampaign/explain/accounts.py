@@ -104,6 +104,5 @@ def _other_versions(campaign: Campaign, model: Model, cases: Sequence[Case]) -> 
 def _failures(campaign: Campaign, model: Model, cases: Sequence[Case]) -> Iterator[str]:
     if titles := [case.title for case in cases if campaign.failed[model.rows, case.column].any()]:
         yield f"Not explained where the output was wrong or the run failed: {some(titles, 5)}."
-    failures = Failures(campaign, model)
     timed = (case for case in cases if len(campaign.timed_rows(model.rows, case)))
-    yield from dict.fromkeys(f"Warning: {r}." for case in timed for r in failures.remarks(case))
+    yield from Failures(campaign, model).warnings(timed)

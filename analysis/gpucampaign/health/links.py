@@ -66,9 +66,12 @@ class Links:
         last = {self._pool.card[row]: row for row in by_date}
         return np.isin(np.arange(len(chosen)), list(last.values()))
 
-    def _name_links(self, form: str, values: Array) -> None:
-        for card, value in zip(self._cards, values, strict=False):
-            card.link.add(form.format(value))
+    def _name_links(self, form: str, values: Array) -> list[str]:
+        """By row. A card keeps the name that its findings take as their subject."""
+        names = [form.format(value) for value in values[: len(self._cards)]]
+        for card, name in zip(self._cards, names, strict=True):
+            card.link.add(name)
+        return names
 
     def _width(self) -> None:
         """What the driver says that card and slot allow may fall with the link, so the card's past
@@ -78,11 +81,11 @@ class Links:
         widest, slot = pool.number("max_pcie_width"), pool.number("slot_pcie_width")
         allowed = np.where(slot > 0, np.fmin(widest, slot), np.nan)
         due = np.fmax(allowed, self._best_before(width))
-        self._name_links("x{:.0f}", width)
+        names = self._name_links("x{:.0f}", width)
         was_loaded = np.isfinite(in_cases) & self._is_current
         is_narrow = width < np.where(slot > 0, due, np.fmax(due, widest))
         for row in np.flatnonzero(self._has_pcie & self._is_current & is_narrow):
-            card, own = self._cards[row], f"x{width[row]:.0f}"
+            card, own = self._cards[row], names[row]
             if width[row] < due[row]:
                 source = "of card and slot" if due[row] == allowed[row] else "that it had before"
                 text = f"the link runs at {own} against the x{due[row]:.0f} {source}"
@@ -99,10 +102,10 @@ class Links:
         is_last = self._last_of(transferring)
         allowed = self._pool.number("max_pcie_generation")
         due = np.fmax(allowed, self._best_before(generation, transferring & ~is_last))
-        self._name_links("generation {:.0f}", generation)
+        names = self._name_links("generation {:.0f}", generation)
         is_older = self._has_pcie & (generation < due)
         for row in np.flatnonzero(is_older & (is_last | self._is_current)):
-            card, own = self._cards[row], f"generation {generation[row]:.0f}"
+            card, own = self._cards[row], names[row]
             source = "of card and slot" if due[row] == allowed[row] else "that it had before"
             text = f"the link runs at {own} against the generation {due[row]:.0f} {source}"
             finding = rules.LINK_GENERATION.finding(Cause.LINK, text, subject=own)

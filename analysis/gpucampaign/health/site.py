@@ -77,10 +77,8 @@ class _Suspicion:
     def shared(self) -> tuple[int, list[_Failure]]:
         """The number of hosts that have the fault, and the failures that are the site's."""
         missing = {f.card.host for f in self._failures if f.finding.rule == rules.PRESENCE.name}
-        sharing = self._sharing()
-        if missing == {card.host for card in self._cards}:
-            sharing = []
-        elif sharing is None:
+        sharing = [] if missing == {card.host for card in self._cards} else self._sharing()
+        if sharing is None:
             return 0, []
         also = {card.host for card in sharing}
         hosts = len(also | {failure.card.host for failure in self._failures})

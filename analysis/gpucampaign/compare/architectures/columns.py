@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -57,6 +57,11 @@ class ModelColumn:
         times = self.campaign.time[places(self.model.rows, cases)]
         rows: Array = self.model.rows[np.isfinite(times).all(axis=1)]
         return rows
+
+    def most_run(self, cases: Iterable[Case]) -> list[Case]:
+        """Of each case's sources, the one that most cards ran: the luckiest would flatter it."""
+        by_cards = sorted(cases, key=lambda case: len(self.rows_with(case)))
+        return list({case.id: case for case in by_cards}.values())
 
     @cached_property
     def timed(self) -> Array:

@@ -120,17 +120,12 @@ def _fastest(column: ModelColumn, options: list[Option]) -> Cell:
 
 
 def fastest_case(column: ModelColumn, options: list[Option]) -> Case:
-    # Of a kernel's sources, the one that most cards ran: the luckiest would flatter it.
-    cases = [option.cases[0] for option in options]
-    cases.sort(key=lambda case: len(column.rows_with(case)))
-    most_run = {case.id: case for case in cases}
-
     def rate(case: Case) -> float:
         """As the cell would show it."""
         seconds, _, _ = column.effects.time_of(column.rows_with(case), case)
         return case.work / seconds
 
-    return max(most_run.values(), key=rate)
+    return max(column.most_run(option.cases[0] for option in options), key=rate)
 
 
 def case_cell(column: ModelColumn, case: Case) -> Cell:

@@ -78,14 +78,11 @@ def _facts(case: Case, kind_names: Mapping[str, str]) -> Facts:
 
 def _points(column: ModelColumn, cases: Sequence[Case]) -> list[Point]:
     """The fastest case at each intensity."""
-    # Of a kernel's sources, the one that most cards ran: the luckiest would flatter it.
-    by_cards = sorted(cases, key=lambda case: len(column.rows_with(case)))
-    most_run = {case.id: case for case in by_cards}
 
     def byte_rate(case: Case) -> float:
         return case.bytes / stats.typical(column.campaign.time[column.rows_with(case), case.column])
 
-    fastest = {intensity(case): case for case in sorted(most_run.values(), key=byte_rate)}
+    fastest = {intensity(case): case for case in sorted(column.most_run(cases), key=byte_rate)}
     points = []
     for x, case in sorted(fastest.items()):
         seconds, shortest, longest = column.effects.time_of(column.rows_with(case), case)

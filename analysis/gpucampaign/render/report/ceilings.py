@@ -57,7 +57,7 @@ def _peak_panel(rates: Rates, folded: bool) -> Panel | None:
                 bars += (
                     [charts.Bar(f"{workload}, {kind}", share, colour=colour)] if share > 0 else []
                 )
-    panel = Panel(rates.title, notes=rates.warnings(shown), folded=folded)
+    panel = Panel(rates.title, notes=rates.failures.warnings(shown), folded=folded)
     if bars:
         draw = partial(charts.bars, rates.model.label, bars, "share of the rated peak", "%")
         panel.plots.append(Plot(f"peak {rates.model.label}", f"Share of peak: {rates.title}", draw))
@@ -95,7 +95,7 @@ def _phases_panel(rates: Rates) -> Panel | None:
         f" after {quantity(times['launch'], 's')}, and the kernel ends"
         f" {quantity(times['kernel'], 's')} later: {times['kernel'] / sum(times.values()):.0%} of"
         " the trip.",
-        notes=rates.warnings(cases),
+        notes=rates.failures.warnings(cases),
     )
     short = short_names(largest)
     title, trips = rates.setting(largest), [(short[c], phases[c.column]) for c in largest]

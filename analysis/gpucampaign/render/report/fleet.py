@@ -140,7 +140,8 @@ def _soak_panel(campaign: Campaign, rates: Rates) -> Panel | None:
     soaks = [(c, times) for c, times in zip(cases, sustained.T, strict=True) if (times > 0).any()]
     if not soaks:
         return None
-    panel, rows = Panel(rates.title, notes=rates.warnings(case for case, _ in soaks)), []
+    notes = rates.failures.warnings(case for case, _ in soaks)
+    panel, rows = Panel(rates.title, notes=notes), []
     for case, times in soaks:
         late = case.work / stats.typical(times)
         energy, unit = ENERGY_COLUMNS.get(case.metric, ("", ""))

@@ -45,7 +45,7 @@ def _panel(rates: Rates, left_out: Collection[Case], folded: bool) -> list[Panel
         if case.is_own and case not in left_out:
             families.setdefault((case.family, case.metric), []).append(case)
     plots = [rates.bar_plot(f"own {name}", cases) for (name, _), cases in families.items()]
-    notes = rates.warnings(case for cases in families.values() for case in cases)
+    notes = rates.failures.warnings(case for cases in families.values() for case in cases)
     return [Panel(rates.title, notes=notes, plots=plots, folded=folded)] if plots else []
 
 

@@ -1,7 +1,7 @@
 """One model's typical rate in each case, which most of the plots show."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
@@ -83,10 +83,6 @@ class Rates:
         words = [self.model.label, *(shapes if len(shapes) == 1 else ())]
         words += [f"{cache} cache" for cache in caches if len(caches) == 1]
         return ", ".join(filter(None, words))
-
-    def warnings(self, cases: Iterable[Case]) -> list[str]:
-        remarks = (remark for case in cases for remark in self.failures.remarks(case))
-        return [f"Warning: {remark}." for remark in dict.fromkeys(remarks)]
 
     def _marks(self, case: Case) -> str:
         marks = {
