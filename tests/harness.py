@@ -55,6 +55,12 @@ def run(*arguments, ranks=None, env=None, cwd=None, program=PROGRAM, timeout=300
     )
 
 
+def cuobjdump(*arguments):
+    return subprocess.run(
+        ["cuobjdump", *arguments], capture_output=True, text=True, check=True
+    ).stdout
+
+
 def read(path, name):
     """One dataset as an array, with strings as str."""
     with h5py.File(path, "r") as file:

@@ -9,6 +9,7 @@ import subprocess
 import pytest
 
 import harness
+from harness import cuobjdump
 
 WORKERS = sorted(harness.BUILD.glob("gpucampaign-worker-cuda*"))
 # The oldest architecture of each toolkit's worker, then those that all have.
@@ -22,12 +23,6 @@ pytestmark = [
     pytest.mark.skipif(not shutil.which("cuobjdump"), reason="cuobjdump is not on PATH"),
     pytest.mark.parametrize("worker", [path.name.rpartition("-")[2] for path in WORKERS]),
 ]
-
-
-def cuobjdump(*arguments):
-    return subprocess.run(
-        ["cuobjdump", *arguments], capture_output=True, text=True, check=True
-    ).stdout
 
 
 @functools.cache

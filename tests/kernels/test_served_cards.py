@@ -3,7 +3,6 @@
 import os
 import re
 import shutil
-import subprocess
 
 import pytest
 
@@ -20,9 +19,7 @@ def oldest_for(name):
 
 def images(path):
     """The architectures of an object's machine code, and of its PTX."""
-    listing = subprocess.run(
-        ["cuobjdump", "--list-elf", "--list-ptx", path], capture_output=True, text=True, check=True
-    ).stdout
+    listing = harness.cuobjdump("--list-elf", "--list-ptx", path)
     return [set(re.findall(rf"sm_(\w+)\.{kind}", listing)) for kind in ("cubin", "ptx")]
 
 

@@ -2,7 +2,6 @@
 register starts without a value. Tiles of C then land in the wrong place."""
 
 import shutil
-import subprocess
 
 import pytest
 
@@ -33,8 +32,7 @@ def hopper_kernels():
         pytest.skip("this needs cuobjdump, and Hopper's kernels as CUDA 12 compiles them")
     found = {}
     for path in HOPPER_OBJECTS:
-        dumped = subprocess.run(["cuobjdump", "-ptx", path], capture_output=True, check=True)
-        found |= kernels(dumped.stdout.decode())
+        found |= kernels(harness.cuobjdump("-ptx", path))
     assert found
     return found
 
