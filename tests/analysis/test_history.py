@@ -108,6 +108,33 @@ def test_a_card_that_was_pulled_excuses_no_slow_link(analyze):
     assert analyze("check", *files, "--hosts").out == "node000\n"
 
 
+@pytest.mark.parametrize(("host_cards", "status"), [(1, "unjudged"), (2, "pass")])
+def test_a_card_that_the_driver_no_longer_counts_does_not_pass(analyze, host_cards, status):
+    files = linked(1).write("a.h5"), linked(4, 1, host_cards=host_cards).write("b.h5")
+    cards = analyze("check", *files, "--json").json["cards"]
+    assert {card["serial"]: card["status"] for card in cards} == {"1650": "pass", "1651": status}
+
+
+@pytest.mark.parametrize(("host_cards", "status"), [(1, "fail"), (2, "unjudged")])
+def test_a_card_of_the_baseline_is_not_gone_while_it_is_counted(analyze, host_cards, status):
+    partial = linked(4, 1, host_cards=host_cards).write("b.h5")
+    outcome = analyze("check", partial, "--baseline", linked(1).write("a.h5"), "--json")
+    assert [card["status"] for card in outcome.json["cards"]] == ["pass", status]
+
+
+def test_a_run_that_cannot_judge_replays_does_not_clear_them(analyze):
+    def replaying(day, cards):
+        fleet = linked(day, cards)
+        fleet.time[0, fleet.where("transfer")] *= 1.35
+        fleet.add("pcie_replays", 0)[0, 0] = 5000
+        return fleet.write(f"{day}.h5")
+
+    files = replaying(2, 2), replaying(4, 1)
+    assert analyze("check", *files, "--hosts").out == "node000\n"
+    assert analyze("check", files[1], "--json").json["cards"][0]["status"] == "unjudged"
+    assert analyze("check", *files, linked(6, 1).write("mended.h5"), "--strict").status == 0
+
+
 @pytest.mark.parametrize("odd_card", ["is new", "was down"])
 @pytest.mark.parametrize("fault", ["link", "memory"])
 def test_a_card_that_cannot_show_the_sites_fault_does_not_refute_it(analyze, fault, odd_card):
@@ -125,19 +152,21 @@ def test_a_fast_transfer_clears_a_slow_link_whatever_else_the_host_did(analyze):
 
 
 @pytest.mark.parametrize(
-    ("cases", "factors", "last_host", "status"),
+    ("cases", "factors", "moved", "status"),
     [
-        ("transfer", [1, 1.03, 1.08, 1.3, 1.55], "node000", 0),
-        ("transfer.upload", [1, 1, 1, 2.2, 2.2], "node000", 1),
-        ("transfer", [1, 1, 1, 2.2, 2.2], "an older host", 0),
+        ("transfer", [1, 1.03, 1.08, 1.3, 1.55], None, 0),
+        ("transfer.upload", [1, 1, 1, 2.2, 2.2], None, 1),
+        ("transfer", [1, 1, 1, 2.2, 2.2], "host", 0),
+        ("transfer", [1, 1, 1, 2.2, 2.2], "pci_bus_id", 0),
     ],
 )
-def test_which_losses_of_a_link_are_a_trend(analyze, cases, factors, last_host, status):
+def test_which_losses_of_a_link_are_a_trend(analyze, cases, factors, moved, status):
     files = []
     for day, factor in enumerate(factors, 1):
         fleet = linked(day, 1, host_cards=1)
         fleet.time[:, fleet.where(cases)] *= factor
-        fleet.devices["host"] = [last_host if day > 3 else "node000"]
+        if moved and day > 3:
+            fleet.devices[moved] = ["another"]
         files.append(fleet.write(f"{day}.h5"))
     assert analyze("trend", *files, "-o", "trend.html").status == status
 

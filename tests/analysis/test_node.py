@@ -177,6 +177,19 @@ def test_clearing_accepts_whatever_a_card_has_lost_against_its_earlier_checks(ri
     assert [node().status, node("--clear", A).status, node().status] == [DRAIN, 0, 0]
 
 
+def test_clearing_one_card_keeps_the_others_earlier_checks(rig, node):
+    def measure(factors):
+        fleet = rig.fleet([A, B])
+        fleet.time[:, fleet.where("copy")] *= [[factor] for factor in factors]
+        fleet.write(rig.folder / f"{A},{B}.h5")
+        return node().status
+
+    assert [measure([1, 1]), measure([1.1, 1.1]), node("--clear", A).status] == [0, DRAIN, 0]
+    assert measure([1.1, 1.1]) == DRAIN
+    assert rig.metric("card_status", uuid=A, status="fail") == 0
+    assert rig.metric("card_status", uuid=B, status="fail") == 1
+
+
 def test_the_first_checks_and_the_latest_ones_are_the_yardstick():
     record = Record()
     record.enter([ListedCard(0, A, False, "")])

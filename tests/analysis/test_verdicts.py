@@ -181,6 +181,7 @@ def test_half_of_a_fleet_17_percent_slower_fails(analyze, cards, per_host):
         ("transfers_alone", 1, 1, 2.0, "doubts", "far from the card"),
         ("transfers_alone", 1, 4, 2.0, "doubts", "far from the card"),
         ("free", 0, 1, 2.0, "doubts", "other cards of the host"),
+        ("free", 0, 3, 2.0, "doubts", "other cards of the host"),
         ("free", 0, 4, 2.0, "warnings", "other cards of the host"),
     ],
 )
@@ -193,6 +194,29 @@ def test_a_slow_transfer_needs_confirming(
     outcome, statuses = check(analyze, fleet)
     assert statuses[0] == {"warnings": "pass", "doubts": "unjudged", "failures": "fail"}[weight]
     assert words in texts(outcome, 0, weight)
+
+
+@pytest.mark.parametrize(
+    ("losses", "other_model", "status"),
+    [([0.5, 0.5], False, "pass"), ([0.9, 0.9], False, "unjudged"), ([0.5, 0], True, "unjudged")],
+)
+def test_only_what_a_shared_switch_explains_is_a_warning(analyze, losses, other_model, status):
+    Site(2).write("good.h5")
+    site = Site(2).slow([0, 1], losses, "transfer")
+    site.runs["schedule"] = ["free"]
+    if other_model:
+        site.device(1, name="Another")
+    assert check(analyze, site, "--baseline", "good.h5")[1][0] == status
+
+
+@pytest.mark.parametrize(
+    ("kinds", "loss", "status"),
+    [(["transfer"], 0.75, "fail"), (["transfer"], 0, "pass"), (["latency", "test"], 0, "pass")],
+    ids=["lost during the run", "outrun by the transfer", "idle"],
+)
+def test_the_lanes_that_count_are_those_of_the_transfers(analyze, kinds, loss, status):
+    site = Site(2).result(0, *kinds, pcie_width=4).slow(0, loss, "transfer")
+    assert check(analyze, site)[1] == [status, "pass"]
 
 
 def test_a_slow_link_is_shown_by_its_slower_direction_and_best_rate(analyze):
@@ -320,7 +344,7 @@ def test_a_card_unlike_its_peers_is_named(analyze):
         "sm_count": (132, 130, "multiprocessors 130 against 132"),
         "vbios": ("96.1", "96.2", "VBIOS 96.2 against 96.1"),
         "driver": ("580.1", "570.1", "driver 570.1 against 580.1"),
-        "max_pcie_generation": (5, 4, "PCIe generation 4 against 5"),
+        "max_pcie_generation": (5, 4, "newest possible PCIe generation 4 against 5"),
     }
     fleet = Fleet(9)
     for row, (name, (usual, own, _)) in enumerate(unlike.items()):

@@ -12,7 +12,7 @@ from gpucampaign.data.resultfile import Array
 
 from . import rules
 from .findings import Cause
-from .readings import Readings
+from .readings import LARGE_TRANSFER_BYTES, Readings
 from .rules import Rule
 
 # A case that reaches less of the model's best rate is held back by something other than memory.
@@ -21,8 +21,6 @@ _PLURALS = {"copy": "copies", "matmul": "matmuls", "transfer": "transfers"}
 _PLURALS |= {"onchip": "tests of L1 and shared memory", "traffic": "tests of access patterns"}
 # Healthy hosts differ by 150% in pageable transfers, so only a larger loss is worth a warning.
 _HOST_BOUND = replace(rules.TRANSFERS, limit=0.60, single=0.75)
-# A smaller transfer spends too much of its time starting to fill the link.
-_LARGE_TRANSFER_BYTES = 2**24
 _NAMES_UNDER = {
     rules.UNCOUNTED: "power-capped {}",
     rules.HELD_BACK: "{} at a lower clock",
@@ -94,7 +92,7 @@ def area_of(case: Case, *, memory_bound: bool = True) -> Area:
             return Area(f"{case.dtype} {things}", Cause.ARITHMETIC, rule)
         case FamilyArea.TRANSFER if case.is_pageable:
             return Area(f"pageable {things}", Cause.LINK, _HOST_BOUND, can_fail=False)
-        case FamilyArea.TRANSFER if case.bytes < _LARGE_TRANSFER_BYTES:
+        case FamilyArea.TRANSFER if case.bytes < LARGE_TRANSFER_BYTES:
             return Area(f"small {things}", Cause.LINK, _HOST_BOUND, can_fail=False)
         case FamilyArea.TRANSFER:
             return Area(f"host {things}", Cause.LINK, rules.TRANSFERS)

@@ -193,6 +193,7 @@ def _cards(campaign: Campaign, latest: Array) -> Iterator[Card]:
         file = campaign.parts[campaign.part_of_row[row]].file.path
         card = Card(host, pci_bus_id, uuid, name, file, serials[row], date=dates[row])
         card.superseded = not latest[row]
+        card.was_timed = bool(np.isfinite(campaign.time[row]).any())
         if campaign.is_stand_in[row]:
             card.is_stand_in = True
             text = f"another card ({campaign.devices.text('stand_in')[row]}) ran this model's code"
@@ -205,7 +206,10 @@ def _fold(earlier: Card, later: Card) -> None:
         found = getattr(earlier, name)
         getattr(later, name).extend(item for item in found if item not in getattr(later, name))
         found.clear()
+    for cause, cost in earlier.costs.items():
+        later.note_cost(cause, cost)
     later.judged |= earlier.judged
+    later.was_timed |= earlier.was_timed
     earlier.superseded = True
 
 

@@ -100,6 +100,10 @@ class Clocks:
         luck = np.fmax(self._typical(costs, self._settings.steady & unhindered), 0)[:, None]
         return np.asarray(1 - (1 - costs) / (1 - luck))
 
+    def _note_costs(self, costs: Array, cause: Cause) -> None:
+        for row in np.flatnonzero(costs > 0):
+            self._cards[row].note_cost(cause, costs[row])
+
     def _distress(self) -> Array:
         pool, settings = self._pool, self._settings
         chosen = self._judged & pool.distressed & pool.on_card
@@ -120,6 +124,7 @@ class Clocks:
             [self._worst_kind(self._without_luck(c, ~pool.distressed), chosen) for c in costs]
         )
         failing: Array = cost >= rules.DISTRESS.limit
+        self._note_costs(cost, Cause.THROTTLING)
         own = pool.sources[0]
         results = own.readings.campaign.results
         for row in np.flatnonzero(failing):
@@ -152,6 +157,7 @@ class Clocks:
         if not chosen.any():
             return
         costs = self._cost_of(setting)
+        self._note_costs(np.where(chosen, costs, 0), setting.cause)
         for row in np.flatnonzero(chosen).tolist():
             card, cost, subject = self._cards[row], float(costs[row]), f"{setting.value[row]:.2g}"
             text = setting.describe(row) + (f", which costs {cost:.0%}" if cost >= 0.005 else "")
@@ -226,11 +232,13 @@ class Clocks:
         if not (chosen & is_low).any():
             return np.zeros_like(rows)
         cost = self._worst_kind(self._behind_equals * is_low, chosen)
+        at_cap = np.asarray((chosen & pool.at_cap).any(axis=1))
+        self._note_costs(cost * at_cap, Cause.THROTTLING)
+        self._note_costs(cost * ~at_cap, Cause.CLOCK)
         failing: Array = cost > rule.limit
         for row in np.flatnonzero(failing):
-            at_cap = (chosen & pool.at_cap)[row].any()
             text = f"its clock and its rate are {cost[row]:.0%} behind like cards' under load"
-            cause = Cause.THROTTLING if at_cap else Cause.CLOCK
+            cause = Cause.THROTTLING if at_cap[row] else Cause.CLOCK
             self._cards[row].failures.append(rule.finding(cause, text, float(cost[row])))
         return failing
 

@@ -39,7 +39,7 @@ TREND_COLUMNS = (
     *_CLOCKS,
     *_of("notices", "run"),
     *_of("runs", "schedule"),
-    *_of("results", "min pcie_generation pcie_width"),
+    *_of("results", "min pcie_generation pcie_width pcie_replays"),
     *_of("devices", "serial reference max_sm_clock ecc_mode compiler", _LINK),
 )
 # Enough to tell which tests a run made, and so whether a later one has repeated them.
@@ -47,7 +47,7 @@ SURVEY_COLUMNS = (
     *_TIMES,
     *_CARDS,
     *_EVENTS,
-    *_of("results", "pcie_generation pcie_width"),
+    *_of("results", "pcie_generation pcie_width pcie_replays"),
     *_of("devices", "reference ending status message", _LINK),
 )
 CHECK_COLUMNS = (

@@ -19,8 +19,8 @@ _NUMBERS: dict[str, tuple[str, Callable[[float], str]]] = {
     "power_limit": ("power limit", "{:.0f} W".format),
     "memory_bytes": ("memory size", lambda size: quantity(size, "B")),
     "sm_count": ("multiprocessors", "{:.0f}".format),
-    "max_pcie_generation": ("PCIe generation", "{:.0f}".format),
-    "max_pcie_width": ("PCIe lanes", "{:.0f}".format),
+    "max_pcie_generation": ("newest possible PCIe generation", "{:.0f}".format),
+    "max_pcie_width": ("most possible PCIe lanes", "{:.0f}".format),
 }
 
 

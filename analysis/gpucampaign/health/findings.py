@@ -33,8 +33,8 @@ class Finding:
     """`loss` is the share of the expected rate that is missing, if speed is the matter. A failure
     that every host has is `on_every_host`, and no reason to drain one. `subject` tells apart the
     failures of one cause that do not explain each other, such as two wrong kernels. `rule` names
-    the row of the table in rules.py that found it; every failure has one. `area` is that of the
-    largest loss."""
+    the row of the table in rules.py that found it; every failure has one. `areas` are those of its
+    losses of speed, the largest first."""
 
     cause: Cause
     text: str
@@ -42,7 +42,7 @@ class Finding:
     on_every_host: bool = False
     subject: str = ""
     rule: str = ""
-    area: str = ""
+    areas: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -78,8 +78,15 @@ class Card:
     judged: bool = False
     superseded: bool = False
     is_stand_in: bool = False
+    was_timed: bool = False
+    # What its clock or its replays cost it, whether or not that fails it.
+    costs: dict[Cause, float] = field(default_factory=dict)
     # Its PCIe link, as the subjects of findings name it, such as "x16" and "generation 5".
     link: set[str] = field(default_factory=set)
+
+    def note_cost(self, cause: Cause, loss: float) -> None:
+        if loss > self.costs.get(cause, 0):
+            self.costs[cause] = float(loss)
 
     @property
     def status(self) -> Status:

@@ -2,18 +2,29 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from gpucampaign.data import older_files
 from gpucampaign.data.campaign import Campaign, Model
-from gpucampaign.data.dates import last_runs, run_date
+from gpucampaign.data.dates import last_runs, oldest_first, row_dates, run_date
 from gpucampaign.data.events import Kind, Notice
 from gpucampaign.data.text import count
 
 from . import history, rules
-from .findings import Card, Cause, Health
+from .findings import Card, Cause, Finding, Health
 
 # Each is also the name of the column of /runs that holds the job's value.
 _EXPECT_KEYS = (Kind.EXPECT_DEVICES, Kind.EXPECT_PER_NODE, Kind.EXPECT_MODEL)
+
+
+class _Count(NamedTuple):
+    """How many cards a host's driver had, and when."""
+
+    cards: int
+    date: str
+
+
+_NO_COUNT = _Count(0, "")
 
 
 def find_missing(
@@ -37,12 +48,11 @@ def find_missing(
     if baseline is not None:
         allocated = {n.host for n in notices if n.kind in (Kind.HOST_WITHOUT_RANK, Kind.NO_DEVICE)}
         gone = _gone_since(baseline, campaign, present, allocated, used_in_part)
-        named = {
-            name for card in gone for name in (card.host, baseline.events.slurm_node(card.host))
-        }
+        named = {name for card in gone for name in (card.host, card.slurm_node)}
         absent = {host: card for host, card in absent.items() if card.failures or host not in named}
         health.cards += gone
     health.cards += absent.values()
+    _doubt_cards_no_longer_counted(campaign, health)
     explained = used_in_part | {card.host for card in health.cards[campaign.shape[0] :]}
     _note_short_hosts(models, present, explained, health)
 
@@ -104,22 +114,49 @@ def _gone_since(
     text, latest = baseline.devices.text, history.latest_rows(baseline) & ~baseline.is_stand_in
     before, still_there, gone = Counter(text("host")[latest]), set(campaign.cards), []
     boards = set(zip(*map(campaign.devices.text, ("host", "pci_bus_id")), strict=True))
+    counted, counted_before = _latest_counts(campaign), _latest_counts(baseline)
     for row in latest.nonzero()[0]:
         host = text("host")[row]
         # Instances come and go as the site divides its cards.
         if text("mig_mode")[row] == "enabled" and (host, text("pci_bus_id")[row]) in boards:
             continue
-        was_tried = present[host] > 0 or {host, baseline.events.slurm_node(host)} & allocated
+        names = {host, baseline.events.slurm_node(host)}
+        was_tried = present[host] > 0 or names & allocated
         is_short = present[host] < before[host] and host not in used_in_part
         if was_tried and is_short and baseline.cards[row] not in still_there:
-            story = (
-                f"in the baseline, but gone: the host has {present[host]} of {before[host]} cards"
-            )
             card = Card(host, text("pci_bus_id")[row], text("uuid")[row], text("name")[row])
             card.serial, card.slurm_node = text("serial")[row], baseline.events.slurm_node(host)
-            card.failures.append(rules.PRESENCE.finding(Cause.MISSING, story))
+            had = max(before[host], counted_before.get(host, _NO_COUNT).cards)
+            if (has := counted.get(host, _NO_COUNT).cards) >= had and not names & allocated:
+                story = f"in the baseline, but not measured; the driver still counts {has} cards"
+                card.doubts.append(Finding(Cause.UNFINISHED, story))
+            else:
+                story = f"in the baseline, but gone: the host has {present[host]} of {before[host]}"
+                card.failures.append(rules.PRESENCE.finding(Cause.MISSING, f"{story} cards"))
             gone.append(card)
     return gone
+
+
+def _latest_counts(campaign: Campaign) -> dict[str, _Count]:
+    """By host, where its driver told."""
+    hosts, cards = campaign.devices.text("host"), campaign.devices.number("host_cards")
+    dates = row_dates(campaign)
+    rows = (row for row in oldest_first(campaign) if cards[row] > 0)
+    return {hosts[row]: _Count(int(cards[row]), dates[row]) for row in rows}
+
+
+def _doubt_cards_no_longer_counted(campaign: Campaign, health: Health) -> None:
+    """A card that has left its host must not pass by its last run. It does not fail either, since
+    the driver shows a job in a container or a cgroup only that job's cards."""
+    counted, at_the_time = _latest_counts(campaign), campaign.devices.number("host_cards")
+    for card, then in zip(health.cards, at_the_time, strict=False):
+        now = counted.get(card.host, _NO_COUNT)
+        if not card.superseded and now.date > card.date and now.cards < then:
+            text = (
+                f"the driver has since counted {now.cards} of the host's {then:.0f} cards, so this"
+                " one may be gone; measure all of them"
+            )
+            card.doubts.append(Finding(Cause.UNFINISHED, text))
 
 
 def _hosts_of(model: Model, health: Health) -> list[str]:

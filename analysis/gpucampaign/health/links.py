@@ -1,9 +1,10 @@
 """A card's PCIe link and its NVLinks."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from gpucampaign import stats
-from gpucampaign.data.cases import FamilyArea
 from gpucampaign.data.resultfile import Array
 from gpucampaign.data.text import count
 
@@ -11,9 +12,9 @@ from . import rules
 from .findings import Card, Cause, Finding
 from .groups import Groups
 from .pool import Pool
+from .readings import MANY_REPLAYS, USUAL_LINK_SHARE, Readings
 
-# The numbers of the rules "replays" and "NVLinks".
-_MANY_REPLAYS, _USUAL_LINK_SHARE = 100, 0.73
+# The number of the rule "NVLinks".
 _FEWEST_LINKED = 3
 
 
@@ -37,27 +38,15 @@ class Links:
         self._replays(excuses[self._rows])
         self._nvlinks()
 
-    def _highest(self, name: str) -> Array:
-        """By the pool's rows: the best that any case saw, since an idle link may narrow."""
-        return np.concatenate(
-            [
-                np.fmax.reduce(s.readings.campaign.results.number(name)[s.rows], 1, initial=np.nan)
-                for s in self._pool.sources
-            ]
-        )
+    def _by_row(self, read: Callable[[Readings], Array]) -> Array:
+        return np.concatenate([read(s.readings)[s.rows] for s in self._pool.sources])
+
+    def _has_any(self, read: Callable[[Readings], Array]) -> Array:
+        return self._by_row(lambda readings: np.isfinite(read(readings)).sum(axis=1) > 0)
 
     def _best_before(self, values: Array, among: Array | bool = True) -> Array:
         best, _ = self._places.leaders(-values, ~self._is_current & among, reach=0)
         return -best
-
-    def _transferring(self) -> Array:
-        """By row: whether the run loaded the link."""
-        found = []
-        for source in self._pool.sources:
-            campaign = source.readings.campaign
-            transfers = [case.area is FamilyArea.TRANSFER for case in campaign.cases]
-            found.append(np.isfinite(campaign.time[source.rows][:, transfers]).any(axis=1))
-        return np.concatenate(found)
 
     def _last_of(self, chosen: Array) -> Array:
         """By row: whether it is the last of its card's chosen runs."""
@@ -76,13 +65,12 @@ class Links:
     def _width(self) -> None:
         """What the driver says that card and slot allow may fall with the link, so the card's past
         counts too."""
-        pool, in_cases = self._pool, self._highest("pcie_width")
-        width = np.fmax(in_cases, pool.number("pcie_width"))
+        pool, width = self._pool, self._by_row(lambda readings: readings.link_width)
         widest, slot = pool.number("max_pcie_width"), pool.number("slot_pcie_width")
         allowed = np.where(slot > 0, np.fmin(widest, slot), np.nan)
         due = np.fmax(allowed, self._best_before(width))
         names = self._name_links("x{:.0f}", width)
-        was_loaded = np.isfinite(in_cases) & self._is_current
+        was_loaded = self._has_any(lambda readings: readings.number("pcie_width"))
         is_narrow = width < np.where(slot > 0, due, np.fmax(due, widest))
         for row in np.flatnonzero(self._has_pcie & self._is_current & is_narrow):
             card, own = self._cards[row], names[row]
@@ -98,7 +86,8 @@ class Links:
                 card.warnings.append(Finding(Cause.LINK, text))
 
     def _generation(self) -> None:
-        generation, transferring = self._pool.link_generation, self._transferring()
+        generation = self._pool.link_generation
+        transferring = self._has_any(lambda readings: readings.time[:, readings.transfers])
         is_last = self._last_of(transferring)
         allowed = self._pool.number("max_pcie_generation")
         due = np.fmax(allowed, self._best_before(generation, transferring & ~is_last))
@@ -117,25 +106,34 @@ class Links:
 
     def _replays(self, excuses: Array) -> None:
         """Reads the cards' scores, so their transfers must have been compared."""
-        pool, replays = self._pool, self._total("pcie_replays")
+        pool = self._pool
         pinned = [area for area in pool.areas if area.rule is rules.TRANSFERS]
         names = {area.name for area in pinned}
         sizes = np.zeros(len(pool.measures))
         for column in (column for area in pinned for column in pool.areas[area]):
             sizes[column] = pool.measures[column].case.bytes
         is_large = sizes > 0
+        # A run's replays stand as long as its transfers do.
+        stands = (is_large & pool.judged)[: len(self._cards)].any(axis=1)
+        of_the_run = pool.sources[0].readings.replays[self._rows].astype(int)
+        replays = np.where(stands, of_the_run, self._total("pcie_replays"))
         for row in np.flatnonzero(replays > 0):
             card, text = self._cards[row], f"{count(replays[row], 'replay')} during the campaign"
             shares = sizes / pool.time[row] / pool.link_rate[row]
             large = is_large & pool.judged[row]
             ratios = [score.ratio for score in card.scores if score.area in names]
-            loss = 1 - min(ratios, default=stats.typical(shares[large]) / _USUAL_LINK_SHARE)
-            is_disturbed = excuses[row] or pool.shared[row, is_large].any()
-            if replays[row] >= _MANY_REPLAYS and loss > rules.REPLAYS.limit and not is_disturbed:
-                text += f", and its transfers lose {loss:.0%}"
-                card.failures.append(rules.REPLAYS.finding(Cause.LINK, text, loss))
-            else:
+            loss = 1 - min(ratios, default=stats.typical(shares[large]) / USUAL_LINK_SHARE)
+            if replays[row] >= MANY_REPLAYS:
+                card.note_cost(Cause.LINK, loss)
+            if not (replays[row] >= MANY_REPLAYS and loss > rules.REPLAYS.limit):
                 card.warnings.append(Finding(Cause.LINK, text))
+                continue
+            text += f", and its transfers lose {loss:.0%}"
+            is_shared = pool.shared[row, is_large].any()
+            if excuse := "other processes were using the card" if is_shared else excuses[row]:
+                card.doubts.append(rules.REPLAYS.finding(Cause.SLOW, f"{text}; {excuse}", loss))
+            else:
+                card.failures.append(rules.REPLAYS.finding(Cause.LINK, text, loss))
 
     def _nvlinks(self) -> None:
         pool = self._pool
@@ -155,7 +153,7 @@ class Links:
                 text += f", and {before[row]:.0f} were before"
             elif is_short[row]:
                 text += f", and {beside[row]:.0f} on the others in its host"
-            finding = rules.NVLINKS.finding(Cause.NVLINK, text)
+            finding = rules.NVLINKS.finding(Cause.NVLINK, text, subject=f"{up[row]:.0f} up")
             (card.failures if is_short[row] else card.warnings).append(finding)
         errors = self._total("nvlink_errors")
         for row in np.flatnonzero(errors > 0):

@@ -8,14 +8,12 @@ from functools import cached_property
 import numpy as np
 
 from gpucampaign import stats
-from gpucampaign.data.dates import last_runs
 from gpucampaign.data.resultfile import Array
 from gpucampaign.data.text import quantity, some
 
 from . import rules
 from .areas import Area
 from .findings import AreaScore, Card, Cause, Health
-from .groups import Groups, codes
 from .pool import Pool
 from .readings import OVERLAPPED
 from .work import Standing, to_excess, to_loss
@@ -138,17 +136,12 @@ class Ledger:
             yield loss, columns
 
     def _shares_a_switch(self, row: int, columns: Array) -> bool:
-        """Healthy cards that transfer at the same time through one switch all lose alike."""
-        keeps_up = self._loss_in_host[row, columns].max() < rules.TRANSFERS.limit
-        return bool(self._excuses[row] == OVERLAPPED and keeps_up)
+        return bool(self._excuses[row] == OVERLAPPED and self._sharing[row, columns].all())
 
     @cached_property
-    def _loss_in_host(self) -> Array:
-        """By row and column: against the usual card of the same host and run."""
-        campaign, time = self._pool.sources[0].readings.campaign, self._pool.time[: len(self._rows)]
-        places = codes(campaign.devices.text("host")), last_runs(campaign)
-        groups = Groups(np.arange(time.shape[1]), *(key[self._rows, None] for key in places))
-        return np.asarray(1 - groups.low_median(time, np.isfinite(time)) / time)
+    def _sharing(self) -> Array:
+        own = self._pool.sources[0]
+        return self._pool.cells(lambda readings: readings.shares_a_link, False, only=own)
 
     def _slowest(self, row: int, columns: Array) -> str:
         pool = self._pool
@@ -175,8 +168,9 @@ class Ledger:
                 if more := found[_MOST_LOSSES_SHOWN:]:
                     texts.append(f"{len(more)} smaller {'loss' if len(more) == 1 else 'losses'}")
                 text = "; ".join(filter(None, (*texts, found[0].detail, remark)))
-                area, share = found[0].area, found[0].share
-                lists[weight].append(area.rule.finding(cause, text, share, area=area.name))
+                rule, share = found[0].area.rule, found[0].share
+                names = tuple(dict.fromkeys(loss.area.name for loss in found))
+                lists[weight].append(rule.finding(cause, text, share, areas=names))
         areas = self._pool.areas.items()
         left = [a.name for a, columns in areas if a.can_fail and not self._scored[columns].any()]
         if left and self._scored.any():

@@ -59,7 +59,7 @@ class Pool:
         self.shared = self.cells(lambda readings: readings.shared, False)
         # Which results may set a rate.
         self.sound = np.isfinite(self.time) & ~self.shared
-        self.sound &= ~self.cells(lambda readings: readings.impossible, False)
+        self.sound &= ~self.cells(lambda readings: readings.impossible | readings.replayed, False)
 
     def _take_measures(self, own: Source, wanted: Array) -> dict[Area, Array]:
         areas: dict[Area, list[int]] = {}

@@ -13,6 +13,7 @@ from gpucampaign.data.cases import Case, FamilyArea
 from gpucampaign.data.dates import last_runs
 from gpucampaign.data.resultfile import Array
 
+from .groups import Groups, codes
 from .rules import TRANSFERS
 
 ZERO_CELSIUS = 273.15
@@ -26,6 +27,11 @@ _ONE_AT_A_TIME = ("alone", "transfers_alone")
 OVERLAPPED = "the job's `schedule` let other cards of the host transfer at the same time"
 _FAR = "its process ran on CPUs far from the card; give mpirun `--bind-to none`"
 _PARTIAL = "the run left out other cards of the host, whose jobs may have been using the bus"
+# A smaller transfer spends too much of its time starting to fill the link.
+LARGE_TRANSFER_BYTES = 2**24
+# Healthy cards' transfers reach this share of their link's rate, or more.
+USUAL_LINK_SHARE = 0.73
+MANY_REPLAYS = 100
 # Bytes a second and lane, by generation.
 _LANE_RATES = np.array([np.nan, 0.25e9, 0.5e9, 0.985e9, 1.969e9, 3.938e9, 7.563e9, np.nan])
 
@@ -95,6 +101,38 @@ class Readings:
         return np.where(has_pcie & ~(self._transfer_rate > rate), rate, np.nan)
 
     @cached_property
+    def link_width(self) -> Array:
+        """By device row: the fewest lanes of its large transfers, since a link may lose some at any
+        time. Without such a transfer, the most that were seen, since an idle link may narrow."""
+        seen = self.number("pcie_width")
+        is_large = [measure.case.bytes >= LARGE_TRANSFER_BYTES for measure in self.measures]
+        carried = np.where((self._transfer_rate <= self.link_rate) & is_large, seen, np.nan)
+        fewest = np.fmin.reduce(carried, axis=1, initial=np.nan)
+        most = np.fmax.reduce(np.hstack([seen, self._device("pcie_width")]), axis=1)
+        return np.asarray(np.where(np.isnan(fewest), most, fewest))
+
+    @cached_property
+    def shares_a_link(self) -> Array:
+        """The transfers that look like those of healthy cards behind one switch: all cards of the
+        host are about as slow, and together they carry what one should. Cards of all models count,
+        by the share of their own link that they reach where every link is known."""
+        campaign, columns = self.campaign, np.flatnonzero(self.transfers)
+        sizes = np.array([self.measures[column].case.bytes for column in columns])
+        rate = sizes / self.time[:, columns]
+        share = rate / self.link_rate[:, columns]
+        places = codes(campaign.devices.text("host")), last_runs(campaign)
+        host = Groups(np.arange(len(columns)), *(key[:, None] for key in places))
+        cards = host.count(np.isfinite(rate))
+        is_known = host.count(np.isfinite(share)) == cards
+        speed = np.where(is_known, share, rate)
+        fastest = -host.leaders(-speed, np.isfinite(speed), reach=0)[0]
+        keeps_up = speed > (1 - TRANSFERS.limit) * fastest
+        fills_it = ~(cards * share < (1 - TRANSFERS.limit) * USUAL_LINK_SHARE)
+        found = np.zeros(self.time.shape, dtype=bool)
+        found[:, columns] = (cards > 1) & keeps_up & fills_it
+        return found
+
+    @cached_property
     def _transfer_rate(self) -> Array:
         sizes = np.array([measure.case.bytes for measure in self.measures], dtype=float)
         return np.where(self.pinned, sizes / self.time, np.nan)
@@ -111,6 +149,10 @@ class Readings:
     def margin(self) -> Array:
         margin: Array = np.nan_to_num(stats.margins(self.campaign)[0])[:, self.case_columns]
         return margin
+
+    @property
+    def transfers(self) -> Array:
+        return np.array([m.case.area is FamilyArea.TRANSFER for m in self.measures], dtype=bool)
 
     @cached_property
     def pinned(self) -> Array:
@@ -143,7 +185,17 @@ class Readings:
     def inconclusive(self) -> Array:
         """The transfers that say nothing about the link: they have an excuse, and may need it."""
         is_fast = self._transfer_rate > (1 - TRANSFERS.limit) * self.link_rate
-        return np.asarray((self.excuses != "")[:, None] & self.pinned & ~is_fast)
+        return np.asarray((self.excuses != "")[:, None] & (self.pinned & ~is_fast | self.replayed))
+
+    @property
+    def replayed(self) -> Array:
+        """The transfers of a run with many PCIe replays."""
+        return np.asarray((self.replays[:, None] >= MANY_REPLAYS) & self.pinned)
+
+    @cached_property
+    def replays(self) -> Array:
+        """By device row."""
+        return np.asarray(np.nansum(self.campaign.results.number("pcie_replays"), axis=1))
 
     @cached_property
     def shared(self) -> Array:

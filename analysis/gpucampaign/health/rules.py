@@ -24,9 +24,14 @@ class Rule:
     can_be_the_sites: bool = True
 
     def finding(
-        self, cause: Cause, text: str, loss: float = math.nan, subject: str = "", area: str = ""
+        self,
+        cause: Cause,
+        text: str,
+        loss: float = math.nan,
+        subject: str = "",
+        areas: tuple[str, ...] = (),
     ) -> Finding:
-        return Finding(cause, text, loss, subject=subject, rule=self.name, area=area)
+        return Finding(cause, text, loss, subject=subject, rule=self.name, areas=areas)
 
 
 # The fewer cards set a rate, the less sure it is: a limit grows by this, divided by their number.
@@ -217,7 +222,7 @@ COLLAPSE = Rule(
 # Cloud machines give eight lanes and hide the slot, so the card's own width is no yardstick.
 LINK_WIDTH = Rule(
     "link width",
-    "Under load it has fewer PCIe lanes than card and slot allow, or than it had there before",
+    "It transfers over fewer PCIe lanes than card and slot allow, or than it had there before",
     lingers=False,
 )
 # Only an idle link slows down.

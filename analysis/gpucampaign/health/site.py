@@ -1,6 +1,7 @@
 """Faults that every card shares. They lie in the site, the job or the yardstick, so they fail the
 campaign and drain nothing."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import timedelta
@@ -14,11 +15,11 @@ from gpucampaign.data.dates import parse_date
 
 from . import rules
 from .faults import FEWEST_FOR_A_COMMON_CAUSE
-from .findings import Card, Cause, Finding, Health
+from .findings import AreaScore, Card, Cause, Finding, Health
 from .pool import BASELINE, EARLIER, PEERS, REFERENCE
 
-# A failed card whose rate is below this share of the other failed cards' has a fault of its own.
-_FAR_BEHIND = 0.75
+# A card that is this far behind the other failed ones has a fault of its own, whatever the rule.
+_FAR_BEHIND = 0.25
 # A card that was measured this long before the first failure may have the fault by now.
 _STALE = timedelta(days=1)
 
@@ -51,8 +52,8 @@ def spare_hosts_with_a_common_cause(models: Sequence[Model], health: Health) -> 
                 failure.card.failures[failure.place] = replace(failure.finding, on_every_host=True)
             if shared:
                 health.failures.append(
-                    f"{cause} on all {hosts:,} hosts{which}, so none is listed for it; on"
-                    f" {shared[0].card.host}: {shared[0].finding.text}"
+                    f"{cause} on all {hosts:,} hosts{which} that could show it, so none is listed"
+                    f" for it; on {shared[0].card.host}: {shared[0].finding.text}"
                 )
 
 
@@ -60,14 +61,18 @@ class _Suspicion:
     """That the failures of one cause are the site's."""
 
     def __init__(self, cards: Sequence[Card], failures: Sequence[_Failure]) -> None:
-        self._cards, self._failures = cards, failures
+        self._failures, self._cause = failures, failures[0].finding.cause
+        self._hosts = {card.host for card in cards}
+        self._recent = list(_measured_with(failures, cards))
+        self._subjects = {failure.finding.subject for failure in failures}
+        self._failing_in = Counter(area for failure in failures for area in failure.finding.areas)
+        self._usual_cost = stats.typical(np.array([failure.finding.loss for failure in failures]))
         # By area and yardstick, where these failed a card: its rates, and those of all cards.
         failed: dict[tuple[str, str], list[float]] = {}
-        for failure in failures:
-            for key, ratio, _ in _beyond_their_limits(failure):
-                failed.setdefault(key, []).append(ratio)
+        for score in (score for failure in failures for score in _beyond_their_limits(failure)):
+            failed.setdefault((score.area, score.against), []).append(score.ratio)
         every: dict[tuple[str, str], list[float]] = {key: [] for key in failed}
-        for score in (score for card in cards for score in card.scores):
+        for score in (score for card in self._recent for score in card.scores):
             every.get((score.area, score.against), []).append(score.ratio)
         self._failed_rate, self._usual_rate = (
             {key: stats.typical(np.array(ratios)) for key, ratios in found.items()}
@@ -76,35 +81,33 @@ class _Suspicion:
 
     def shared(self) -> tuple[int, list[_Failure]]:
         """The number of hosts that have the fault, and the failures that are the site's."""
-        missing = {f.card.host for f in self._failures if f.finding.rule == rules.PRESENCE.name}
-        sharing = [] if missing == {card.host for card in self._cards} else self._sharing()
-        if sharing is None:
-            return 0, []
-        also = {card.host for card in sharing}
-        hosts = len(also | {failure.card.host for failure in self._failures})
-        alike = self._alike(hosts, also) if hosts >= FEWEST_FOR_A_COMMON_CAUSE else []
-        return hosts, alike
-
-    def _sharing(self) -> list[Card] | None:
-        """The cards that have the fault though it does not fail them; None if one lacks it."""
         failed = {id(failure.card) for failure in self._failures}
-        subjects = {failure.finding.subject for failure in self._failures}
-        first = min(filter(None, (parse_date(f.card.date) for f in self._failures)), default=None)
-        sharing = []
-        for card in (card for card in self._cards if card.file and id(card) not in failed):
-            if first and (date := parse_date(card.date)) and first - date >= _STALE:
-                continue
-            # Where a whole site is near a limit, some cards stay within it by chance.
-            near = [
-                1 - score.ratio > (1 - self._failed_rate[score.area, score.against]) / 2
-                for score in card.scores
-                if (score.area, score.against) in self._failed_rate
-            ]
-            if any(near) or card.link & subjects:
-                sharing.append(card)
-            elif near or not self._failed_rate:
-                return None
-        return sharing
+        missing = {f.card.host for f in self._failures if f.finding.rule == rules.PRESENCE.name}
+        others = [] if missing == self._hosts else [c for c in self._recent if id(c) not in failed]
+        answers = [(card.host, self._has_the_fault(card)) for card in others]
+        if any(has_it is False for _, has_it in answers):
+            return 0, []
+        also = {host for host, has_it in answers if has_it}
+        hosts = len(also | {failure.card.host for failure in self._failures})
+        # A few suspects that were tested again do not speak for the site.
+        stale_hosts = len(self._hosts - {card.host for card in self._recent})
+        is_common = hosts >= FEWEST_FOR_A_COMMON_CAUSE and hosts > stale_hosts
+        return hosts, self._alike(hosts, also) if is_common else []
+
+    def _has_the_fault(self, card: Card) -> bool | None:
+        """For a card that the fault does not fail; None if it could not show it. Where a whole site
+        is near a limit, some cards stay within it by chance."""
+        near = [
+            1 - score.ratio > (1 - self._failed_rate[score.area, score.against]) / 2
+            for score in card.scores
+            if (score.area, score.against) in self._failed_rate
+        ]
+        if any(near) or card.costs.get(self._cause, 0) > self._usual_cost / 2:
+            return True
+        # A card with the failed ones' link may be new, or may never have had a better one.
+        if not card.was_timed or card.link & self._subjects or (self._failed_rate and not near):
+            return None
+        return False
 
     def _alike(self, hosts: int, also: set[str]) -> list[_Failure]:
         """Those that most hosts have in the same form and size. A card with a fault of its own
@@ -122,16 +125,29 @@ class _Suspicion:
         return alike
 
     def _stands_out(self, failure: _Failure, usual: float) -> bool:
-        return 1 - failure.finding.loss < _FAR_BEHIND * usual or any(
-            ratio < (1 - limit) * self._usual_rate[key]
-            for key, ratio, limit in _beyond_their_limits(failure)
+        finding, scores = failure.finding, list(_beyond_their_limits(failure))
+        own_limit = np.nan if finding.areas else rules.BY_NAME[finding.rule].limit
+        # A floor or a single slow case has no score that the other cards have too.
+        unscored = set(finding.areas) - {score.area for score in scores}
+        return bool(
+            1 - finding.loss < (1 - np.fmin(own_limit, _FAR_BEHIND)) * usual
+            or any(s.ratio < (1 - s.limit) * self._usual_rate[s.area, s.against] for s in scores)
+            or any(self._failing_in[area] < FEWEST_FOR_A_COMMON_CAUSE for area in unscored)
         )
 
 
-def _beyond_their_limits(failure: _Failure) -> Iterator[tuple[tuple[str, str], float, float]]:
-    """The scores behind a failure: their area and yardstick, ratio and limit. Those against a peak
-    are left out, since healthy cards fall short of it too."""
+def _measured_with(failures: Sequence[_Failure], cards: Sequence[Card]) -> Iterator[Card]:
+    """The cards that are not stale."""
+    first = min(filter(None, (parse_date(f.card.date) for f in failures)), default=None)
+    for card in cards:
+        if not (first and (date := parse_date(card.date)) and first - date >= _STALE):
+            yield card
+
+
+def _beyond_their_limits(failure: _Failure) -> Iterator[AreaScore]:
+    """The scores behind a failure. Those against a peak are left out, since healthy cards fall
+    short of it too."""
     for score in failure.card.scores:
-        is_behind_it = score.area == failure.finding.area and 1 - score.ratio > score.limit
+        is_behind_it = score.area in failure.finding.areas and 1 - score.ratio > score.limit
         if is_behind_it and score.against in (PEERS, EARLIER, BASELINE, REFERENCE):
-            yield (score.area, score.against), score.ratio, score.limit
+            yield score

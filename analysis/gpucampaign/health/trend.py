@@ -134,10 +134,9 @@ def _runs(readings: Readings) -> _Runs:
         [measure.case.area is FamilyArea.ARITHMETIC for measure in readings.measures], dtype=bool
     )
     # The compiler and the variant decide how fast arithmetic runs, ECC how fast memory does, and
-    # the host how fast a transfer does.
-    ecc, compiler, host = (
-        codes(devices.text(name))[:, None] for name in ("ecc_mode", "compiler", "host")
-    )
+    # the slot how fast a transfer does.
+    ecc, compiler = (codes(devices.text(name))[:, None] for name in ("ecc_mode", "compiler"))
+    slot = codes(devices.text("host") + "/" + devices.text("pci_bus_id"))[:, None]
     build = compiler + (compiler.max(initial=0) + 1) * codes(readings.text("variant"))
     return _Runs(
         time,
@@ -145,7 +144,7 @@ def _runs(readings: Readings) -> _Runs:
         time + np.log(clock),
         np.log(clock / np.where(rated > 0, rated, np.nan)),
         readings.throttled & ~readings.distressed,
-        np.where(is_arithmetic, build, np.where(readings.pinned, host, ecc)),
+        np.where(is_arithmetic, build, np.where(readings.pinned, slot, ecc)),
     )
 
 

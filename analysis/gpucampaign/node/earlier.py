@@ -1,11 +1,14 @@
 """Judging each card by its own earlier checks."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from gpucampaign.data.campaign import Campaign
 from gpucampaign.health.findings import Card
 from gpucampaign.health.rules import LINK_GENERATION, LINK_WIDTH
+
+# By UUID: the clean checks that the card is judged by.
+EarlierChecks = Mapping[str, tuple[Campaign, ...]]
 
 
 def has_same_software(one: Campaign, other: Campaign) -> bool:

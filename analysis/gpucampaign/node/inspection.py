@@ -13,6 +13,7 @@ from gpucampaign.health.findings import Card, Cause
 
 from . import kernel_log, results, selection, slurm
 from .driver import Driver, DriverError, ListedCard
+from .earlier import EarlierChecks
 from .log import Log
 from .measure import Measurer, Outcome, Rules, try_cards
 from .programs import TroubleError
@@ -178,23 +179,26 @@ class Inspection:
         named: list[str | Path] = [settings.program, settings.job, settings.metrics, *rules.files]
         results.delete_old_files(settings.results, settings.keep_days, [*named, *checks])
 
-    def _earlier_checks(self, uuids: Sequence[str]) -> list[Campaign]:
+    def _earlier_checks(self, uuids: Sequence[str]) -> EarlierChecks:
         """One that is damaged is given up, or it would keep its cards from ever passing."""
-        usable, lost = [], []
-        for name in self.store.read().checks_of(uuids):
+        usable, lost, known = {}, [], self.store.read()
+        for name in known.checks_of(uuids):
             path = self.settings.results / name
             try:
                 check = Campaign([path])
                 if check.parts[0].file.altered:
                     raise InputError(f"{path} was changed")
-                usable.append(check)
+                usable[name] = check
             except InputError as error:
                 self.log.tell("warning", f"an earlier check no longer counts: {error}")
                 lost.append(name)
         if lost:
             with self.store.editing() as record:
                 record.forget_checks(lost, record.cards)
-        return usable
+        return {
+            uuid: tuple(usable[name] for name in known.checks_of([uuid]) if name in usable)
+            for uuid in uuids
+        }
 
     def _enter_outcome(self, record: Record, outcome: Outcome, began: float) -> None:
         record.enter(self.listed)

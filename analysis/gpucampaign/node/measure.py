@@ -11,11 +11,12 @@ import numpy as np
 
 from gpucampaign.data.campaign import Campaign
 from gpucampaign.data.events import Ending
+from gpucampaign.data.resultfile import ResultFile
 from gpucampaign.health.findings import Card, Cause, Finding, Health
-from gpucampaign.health.rules import TRANSFERS
+from gpucampaign.health.rules import REPLAYS, TRANSFERS
 
 from .driver import Driver
-from .earlier import add_decline, has_same_software, only_its_link
+from .earlier import EarlierChecks, add_decline, has_same_software, only_its_link
 from .log import Log
 from .programs import run
 from .record import Failure
@@ -64,7 +65,7 @@ class Measurer:
         self._rules = rules
         self._log = log
 
-    def measure(self, uuids: Sequence[str], file: Path, earlier: Sequence[Campaign]) -> Outcome:
+    def measure(self, uuids: Sequence[str], file: Path, earlier: EarlierChecks) -> Outcome:
         settings, outcome, began = self._settings, Outcome(file), time.monotonic()
         command = [settings.program, "--local", settings.job, "-o", str(file), "--quiet"]
         answer = run(
@@ -93,25 +94,39 @@ class Measurer:
             )
         return outcome
 
-    def _judge(self, campaign: Campaign, earlier: Sequence[Campaign], outcome: Outcome) -> Health:
+    def _judge(self, campaign: Campaign, earlier: EarlierChecks, outcome: Outcome) -> Health:
         health = self._rules.judge(campaign)
         cards = health.cards[: campaign.shape[0]]
-        alike = [check.parts[0].file for check in earlier if has_same_software(check, campaign)]
-        outdated = [check.parts[0].file for check in earlier if check.parts[0].file not in alike]
+        for card in cards if self._has_company else []:
+            _excuse_transfers(card)
+        # Cards that have always been measured together share their checks, and are judged at once.
+        for checks in dict.fromkeys(earlier.values()):
+            chosen = [card for card in cards if earlier.get(card.uuid) == checks]
+            self._judge_by_checks(campaign, chosen, checks, outcome)
+        return health
+
+    def _judge_by_checks(
+        self, campaign: Campaign, cards: list[Card], checks: Sequence[Campaign], outcome: Outcome
+    ) -> None:
+        def judged_by(files: list[ResultFile]) -> list[Card]:
+            rows = self._rules.judge_by(campaign, Campaign(files)).cards[: campaign.shape[0]]
+            return [card for card in rows if card.uuid in uuids]
+
+        uuids = {card.uuid for card in cards}
+        alike = [check.parts[0].file for check in checks if has_same_software(check, campaign)]
+        outdated = [check.parts[0].file for check in checks if check.parts[0].file not in alike]
         # A card that was not opened names no software.
         if np.isfinite(campaign.time).any(axis=1).all():
-            outcome.outdated = [Path(file.path).name for file in outdated]
-        own = self._rules.judge_by(campaign, Campaign(alike)).cards if alike else []
-        for card in [*cards, *own] if self._has_company else []:
-            _excuse_transfers(card)
+            outcome.outdated += [Path(file.path).name for file in outdated]
+        own = judged_by(alike) if alike else []
         for card, by_its_own in zip(cards, own, strict=False):
+            if self._has_company:
+                _excuse_transfers(by_its_own)
             doubts = filter(_is_the_hosts_doing, by_its_own.doubts)
             card.doubts += [doubt for doubt in doubts if doubt not in card.doubts]
-        outcome.declined = add_decline(cards, own)
+        outcome.declined |= add_decline(cards, own)
         if outdated:
-            by_older = self._rules.judge_by(campaign, Campaign(outdated)).cards
-            outcome.declined |= add_decline(cards, map(only_its_link, by_older))
-        return health
+            outcome.declined |= add_decline(cards, map(only_its_link, judged_by(outdated)))
 
     def _read_verdicts(
         self, uuids: Sequence[str], campaign: Campaign, health: Health, outcome: Outcome
@@ -147,7 +162,7 @@ class Measurer:
 
 
 def _is_the_hosts_doing(doubt: Finding) -> bool:
-    return doubt.cause is Cause.SHARED or doubt.rule == TRANSFERS.name
+    return doubt.cause is Cause.SHARED or doubt.rule in (TRANSFERS.name, REPLAYS.name)
 
 
 def _excuse_transfers(card: Card) -> None:

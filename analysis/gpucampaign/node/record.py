@@ -119,8 +119,8 @@ class Record:
     def clear(self, name: str) -> None:
         """An administrator accepts the card as it is: slower than it was, or gone."""
         failure = self.failures.pop(name)
-        if failure.is_slow:
-            self.forget_checks(self.checks_of([name]), self.cards)
+        if failure.is_slow and name in self.cards:
+            self.cards[name].checks = []
         if failure.cause == Cause.MISSING:
             self.cards.pop(name, None)
 
