@@ -134,6 +134,13 @@ class Campaign:
         return np.array(names, dtype=object)
 
     @cached_property
+    def boards(self) -> Array:
+        """By device row: what identifies its board, which the instances of a divided card share."""
+        text = self.devices.text
+        slots = text("host") + "/" + text("pci_bus_id")
+        return np.where(text("mig_mode") == "enabled", slots, self.cards)
+
+    @cached_property
     def models(self) -> list[Model]:
         """Every model with a name, oldest architecture first."""
         text = self.devices.text

@@ -99,6 +99,10 @@ class Case:
         return self.area is FamilyArea.TRANSFER and self.parameters.get("pinned") == "false"
 
     @property
+    def is_pinned(self) -> bool:
+        return self.area is FamilyArea.TRANSFER and not self.is_pageable
+
+    @property
     def dtype(self) -> str:
         return self.parameters.get("dtype", "f32")
 

@@ -12,8 +12,9 @@ from gpucampaign.data.resultfile import Array
 
 from . import rules
 from .findings import Cause
-from .readings import LARGE_TRANSFER_BYTES, Readings
+from .readings import Readings
 from .rules import Rule
+from .transfers import LARGE_TRANSFER_BYTES
 
 # A case that reaches less of the model's best rate is held back by something other than memory.
 _MEMORY_BOUND_SHARE = 0.6

@@ -14,7 +14,7 @@ from . import rules
 from .findings import Card, Cause, Finding, Health
 from .groups import codes
 from .pool import Source
-from .readings import boards, shared_results
+from .readings import shared_results
 
 # So many cards with one fault point to what they have in common.
 FEWEST_FOR_A_COMMON_CAUSE = 3
@@ -106,7 +106,7 @@ def _set_aside_common_failures(
     status, message = (campaign.results.text(name)[model.rows] for name in ("status", "message"))
     ran = (np.isfinite(campaign.time[model.rows]) & open_results[model.rows]) | failed
     board, compiler = (
-        boards(campaign)[model.rows],
+        campaign.boards[model.rows],
         codes(campaign.devices.text("compiler")[model.rows]),
     )
     for column in np.flatnonzero(failed.any(axis=0)):

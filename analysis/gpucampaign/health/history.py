@@ -113,7 +113,7 @@ def _unrepeated(readings: Readings, latest: Array) -> tuple[Array, Array]:
     results = _not_outdone(campaign, latest, names[: campaign.shape[1]], soak, ended)
     lengths = soak[:, readings.case_columns] * is_soak
     standing = partial(_not_outdone, campaign, latest, 2 * names + is_soak, lengths)
-    alone, excused = timed & ~readings.shared, readings.inconclusive
+    alone, excused = timed & ~readings.shared, readings.transfers.inconclusive
     times = standing(alone)
     if excused.any():
         times = np.where(excused, times, standing(alone & ~excused))

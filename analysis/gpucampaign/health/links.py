@@ -12,7 +12,8 @@ from . import rules
 from .findings import Card, Cause, Finding
 from .groups import Groups
 from .pool import Pool
-from .readings import MANY_REPLAYS, USUAL_LINK_SHARE, Readings
+from .readings import Readings
+from .transfers import MANY_REPLAYS, USUAL_LINK_SHARE
 
 # The number of the rule "NVLinks".
 _FEWEST_LINKED = 3
@@ -65,7 +66,7 @@ class Links:
     def _width(self) -> None:
         """What the driver says that card and slot allow may fall with the link, so the card's past
         counts too."""
-        pool, width = self._pool, self._by_row(lambda readings: readings.link_width)
+        pool, width = self._pool, self._by_row(lambda readings: readings.transfers.width)
         widest, slot = pool.number("max_pcie_width"), pool.number("slot_pcie_width")
         allowed = np.where(slot > 0, np.fmin(widest, slot), np.nan)
         due = np.fmax(allowed, self._best_before(width))
@@ -86,8 +87,10 @@ class Links:
                 card.warnings.append(Finding(Cause.LINK, text))
 
     def _generation(self) -> None:
-        generation = self._pool.link_generation
-        transferring = self._has_any(lambda readings: readings.time[:, readings.transfers])
+        generation = self._by_row(lambda readings: readings.transfers.generation)
+        transferring = self._has_any(
+            lambda readings: readings.time[:, readings.transfers.is_transfer]
+        )
         is_last = self._last_of(transferring)
         allowed = self._pool.number("max_pcie_generation")
         due = np.fmax(allowed, self._best_before(generation, transferring & ~is_last))
@@ -115,7 +118,7 @@ class Links:
         is_large = sizes > 0
         # A run's replays stand as long as its transfers do.
         stands = (is_large & pool.judged)[: len(self._cards)].any(axis=1)
-        of_the_run = pool.sources[0].readings.replays[self._rows].astype(int)
+        of_the_run = pool.sources[0].readings.transfers.replays[self._rows].astype(int)
         replays = np.where(stands, of_the_run, self._total("pcie_replays"))
         for row in np.flatnonzero(replays > 0):
             card, text = self._cards[row], f"{count(replays[row], 'replay')} during the campaign"

@@ -15,7 +15,7 @@ from . import rules
 from .areas import Area
 from .findings import AreaScore, Card, Cause, Health
 from .pool import Pool
-from .readings import OVERLAPPED
+from .transfers import OVERLAPPED
 from .work import Standing, to_excess, to_loss
 
 # A transfer that loses this much is worth a warning, although healthy hosts come close to it.
@@ -141,7 +141,7 @@ class Ledger:
     @cached_property
     def _sharing(self) -> Array:
         own = self._pool.sources[0]
-        return self._pool.cells(lambda readings: readings.shares_a_link, False, only=own)
+        return self._pool.cells(lambda readings: readings.transfers.share_a_link, False, only=own)
 
     def _slowest(self, row: int, columns: Array) -> str:
         pool = self._pool

@@ -15,7 +15,7 @@ from gpucampaign.data.same_code import CaseResults, ran_same_code
 from .areas import Area, find_areas
 from .findings import Cause
 from .groups import codes
-from .readings import Measure, Readings, boards, link_generations
+from .readings import Measure, Readings
 
 PEERS, EARLIER = "its peers", "its earlier runs"
 BASELINE, REFERENCE = "the baseline", "the reference"
@@ -50,8 +50,8 @@ class Pool:
         self.set_clock = self.cells(lambda readings: readings.set_clock)
         self.counted_clock = self.cells(lambda readings: readings.counted_clock)
         self.power = self.cells(lambda readings: readings.power)
-        self.link_rate = self.cells(lambda readings: readings.link_rate)
-        self.lead = self.cells(lambda readings: readings.lead, 0)
+        self.link_rate = self.cells(lambda readings: readings.transfers.link_rate)
+        self.lead = self.cells(lambda readings: readings.transfers.lead, 0)
         self.memory_clock = self.cells(lambda readings: readings.number("memory_clock"))
         self.throttled = self.cells(lambda readings: readings.throttled, False)
         self.at_cap = self.cells(lambda readings: readings.at_cap, False)
@@ -59,7 +59,9 @@ class Pool:
         self.shared = self.cells(lambda readings: readings.shared, False)
         # Which results may set a rate.
         self.sound = np.isfinite(self.time) & ~self.shared
-        self.sound &= ~self.cells(lambda readings: readings.impossible | readings.replayed, False)
+        self.sound &= ~self.cells(
+            lambda readings: readings.impossible | readings.transfers.replayed, False
+        )
 
     def _take_measures(self, own: Source, wanted: Array) -> dict[Area, Array]:
         areas: dict[Area, list[int]] = {}
@@ -137,11 +139,7 @@ class Pool:
 
     @cached_property
     def board(self) -> Array:
-        return codes(self._by_row(boards))
-
-    @cached_property
-    def link_generation(self) -> Array:
-        return self._by_row(link_generations)
+        return codes(self._by_row(lambda campaign: campaign.boards))
 
     @cached_property
     def clock(self) -> Array:

@@ -126,8 +126,8 @@ def _followed_areas(readings: Readings, rows: Array) -> Iterator[tuple[Area, Arr
 
 def _runs(readings: Readings) -> _Runs:
     devices = readings.campaign.devices
-    is_disturbed = readings.shared | readings.inconclusive
-    time = np.where(is_disturbed, np.nan, np.log(readings.time) - readings.lead)
+    is_disturbed = readings.shared | readings.transfers.inconclusive
+    time = np.where(is_disturbed, np.nan, np.log(readings.time) - readings.transfers.lead)
     clock = np.where(np.isnan(readings.counted_clock), readings.set_clock, readings.counted_clock)
     rated = devices.number("max_sm_clock")[:, None]
     is_arithmetic = np.array(
@@ -144,7 +144,7 @@ def _runs(readings: Readings) -> _Runs:
         time + np.log(clock),
         np.log(clock / np.where(rated > 0, rated, np.nan)),
         readings.throttled & ~readings.distressed,
-        np.where(is_arithmetic, build, np.where(readings.pinned, slot, ecc)),
+        np.where(is_arithmetic, build, np.where(readings.transfers.pinned, slot, ecc)),
     )
 
 

@@ -105,8 +105,8 @@ class Work:
             pool.blamed_on, (Cause.ARITHMETIC, Cause.MEMORY, Cause.LINK, Cause.SLOW)
         )
         self._tensor = self._arithmetic & pool.where(lambda m: m.case.dtype != "f32")
-        self._pinned = pool.where(lambda m: m.is_pinned_transfer)
-        self._possible_lead = pool.cells(lambda readings: readings.possible_lead, 0)
+        self._pinned = pool.where(lambda m: m.case.is_pinned)
+        self._possible_lead = pool.cells(lambda readings: readings.transfers.possible_lead, 0)
         self._is_cpu = (pool.text("type") == "cpu")[:, None]
         self._rated = np.where(settings.rated > 0, settings.rated, np.nan)[:, None]
         in_distress = pool.distressed.any(axis=1, keepdims=True)
