@@ -115,11 +115,25 @@ def test_a_card_that_the_driver_no_longer_counts_does_not_pass(analyze, host_car
     assert {card["serial"]: card["status"] for card in cards} == {"1650": "pass", "1651": status}
 
 
-@pytest.mark.parametrize(("host_cards", "status"), [(1, "fail"), (2, "unjudged")])
-def test_a_card_of_the_baseline_is_not_gone_while_it_is_counted(analyze, host_cards, status):
+@pytest.mark.parametrize(("host_cards", "words"), [(1, "but gone"), (2, "dead, or was left out")])
+def test_a_card_of_the_baseline_is_not_called_gone_while_it_is_counted(analyze, host_cards, words):
     partial = linked(4, 1, host_cards=host_cards).write("b.h5")
     outcome = analyze("check", partial, "--baseline", linked(1).write("a.h5"), "--json")
-    assert [card["status"] for card in outcome.json["cards"]] == ["pass", status]
+    assert outcome.json["hosts"] == ["node000"]
+    assert words in outcome.json["cards"][1]["failures"][0]["text"]
+
+
+def test_a_spare_in_another_slot_does_not_stand_for_a_card_that_is_gone(analyze):
+    spare = linked(6)
+    spare.devices["uuid"][1], spare.devices["pci_bus_id"][1] = "GPU-spare", "0000:99:00.0"
+    files = linked(1).write("a.h5"), linked(4, 1, host_cards=1).write("b.h5"), spare.write("c.h5")
+    assert "2 passed, 1 could not be judged" in analyze("check", *files).out
+
+
+def test_a_new_baseline_accepts_that_a_card_is_gone(analyze):
+    files = linked(1).write("a.h5"), linked(6, 1, host_cards=1).write("c.h5")
+    baseline = linked(4, 1, host_cards=1).write("b.h5")
+    assert analyze("check", *files, "--baseline", baseline, "--strict").status == 0
 
 
 def test_a_run_that_cannot_judge_replays_does_not_clear_them(analyze):

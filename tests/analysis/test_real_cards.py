@@ -79,7 +79,7 @@ def test_a_tolerance_does_not_tighten_the_limit_of_transfers():
 @pytest.mark.parametrize("direction", ["upload", "download"])
 @pytest.mark.parametrize("name", ["h100-8", "h200-11", ON_A_BUSY_HOST])
 def test_half_the_rate_in_one_direction_fails_a_card(name, direction):
-    """Each shipped reference has a card on a busy host, which must not lower its rate."""
+    """Most cards of the shipped references were on busy hosts, which must not lower the rate."""
     campaign = Campaign([card(name)])
     campaign.time[:, [case.kernel == f"transfer.{direction}" for case in campaign.cases]] *= 2
     (failure,) = check(campaign).cards[0].failures

@@ -72,6 +72,28 @@ def test_a_card_that_a_cap_costs_a_little_less_shares_it(tmp_path):
     assert hosts_after(tmp_path, site(), fleet) == ([], 1)
 
 
+@pytest.mark.parametrize(
+    ("fleet", "hosts"),
+    [
+        (capped(capped(site(), OTHERS, 0.22), ODD, 0.41).device(ODD, power_limit=250), [ODD]),
+        (
+            capped(capped(site(7), ALL, 0.2), [0, 1, 2], 0.1).device([0, 1, 2], power_limit=250),
+            [0, 1, 2],
+        ),
+        (site().clock(OTHERS, 0.07, "thermal").clock(ODD, 0.12, "power_brake"), [ODD]),
+    ],
+    ids=["a lower cap", "three lower caps", "the brake"],
+)
+def test_what_the_site_has_mildly_does_not_excuse_the_few_that_fail(tmp_path, fleet, hosts):
+    assert hosts_after(tmp_path, site(fleet.shape[0]), fleet) == (hosts, 0)
+
+
+@pytest.mark.parametrize(("spared", "hosts"), [(2, 0), (3, 29)])
+def test_one_card_in_sixteen_may_escape_the_sites_fault(tmp_path, spared, hosts):
+    fleet = site(32).clock(slice(spared, None), 0.2, "thermal")
+    assert len(hosts_after(tmp_path, site(32), fleet)[0]) == hosts
+
+
 def test_cards_that_never_had_a_better_link_do_not_make_a_fault_the_sites(tmp_path):
     after = older_link(older_link(site(), OTHERS), ODD, most=5)
     assert hosts_after(tmp_path, older_link(site(), OTHERS), after) == ([ODD], 0)

@@ -181,7 +181,8 @@ def test_half_of_a_fleet_17_percent_slower_fails(analyze, cards, per_host):
         ("transfers_alone", 1, 1, 2.0, "doubts", "far from the card"),
         ("transfers_alone", 1, 4, 2.0, "doubts", "far from the card"),
         ("free", 0, 1, 2.0, "doubts", "other cards of the host"),
-        ("free", 0, 3, 2.0, "doubts", "other cards of the host"),
+        ("free", 0, 2, 2.0, "warnings", "other cards of the host"),
+        ("free", 0, 2, 4.0, "doubts", "other cards of the host"),
         ("free", 0, 4, 2.0, "warnings", "other cards of the host"),
     ],
 )
@@ -211,8 +212,13 @@ def test_only_what_a_shared_switch_explains_is_a_warning(analyze, losses, other_
 
 @pytest.mark.parametrize(
     ("kinds", "loss", "status"),
-    [(["transfer"], 0.75, "fail"), (["transfer"], 0, "pass"), (["latency", "test"], 0, "pass")],
-    ids=["lost during the run", "outrun by the transfer", "idle"],
+    [
+        (["transfer"], 0.75, "fail"),
+        (["transfer"], 0, "pass"),
+        (["copy"], 0, "pass"),
+        (["latency", "test"], 0, "unjudged"),
+    ],
+    ids=["lost during the run", "outrun by the transfer", "idle at first", "lost at the end"],
 )
 def test_the_lanes_that_count_are_those_of_the_transfers(analyze, kinds, loss, status):
     site = Site(2).result(0, *kinds, pcie_width=4).slow(0, loss, "transfer")

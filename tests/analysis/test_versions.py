@@ -67,6 +67,24 @@ def test_a_mended_version_does_not_answer_for_the_old_one(analyze):
     assert "wrong" not in analyze("architectures", *files).out
 
 
+@pytest.mark.parametrize(("widths", "is_marked"), [([16384], True), ([301, 16384], False)])
+def test_a_new_version_answers_for_a_size_until_it_has_run_it(widths, is_marked):
+    old, new = failing_when_small("wrong"), Fleet(1, bench("user.mine", width=widths, height=16384))
+    old.attributes["started"], new.attributes["started"] = (f"2025-0{m}-01T00:00:00Z" for m in "12")
+    new.cases["source_hash"][:] = "another block"
+    (remarks,) = own_rows(old.write("old.h5"), new.write("new.h5")).remarks
+    assert ("wrong at width=301" in remarks) == is_marked
+
+
+def test_a_version_is_marked_if_another_failed_on_a_model_that_it_never_ran_on():
+    cases = bench("user.mine", width=16384, height=16384)
+    other = Fleet(1, cases)
+    other.devices |= {"name": ["Another"], "uuid": ["GPU-another"], "host": ["another"]}
+    other.cases["source_hash"][:], other.results["status"][:] = "newer", "wrong"
+    rows = own_rows(Fleet(1, cases).write("a.h5"), other.write("b.h5")).dropna(subset="value")
+    assert ["(b.h5) was wrong on Another" in remarks for remarks in rows.remarks] == [True]
+
+
 @pytest.mark.parametrize("names", [("old.h5", "new.h5"), ("v1/mine.h5", "v2/mine.h5")])
 def test_versions_are_named_after_their_files_in_any_order(analyze, names):
     for name in names:

@@ -78,21 +78,43 @@ class Failures:
         self.on_model = list(_failures_on(campaign, model))
         others = (other for other in campaign.models if other.position != model.position)
         elsewhere = (failure for other in others for failure in _failures_on(campaign, other))
-        self._by_variant: dict[tuple[str, ...], list[Failure]] = {}
+        self._by_choices: dict[tuple[str, ...], list[Failure]] = {}
         for failure in (*self.on_model, *elsewhere):
-            self._by_variant.setdefault(self._variant(failure.case), []).append(failure)
+            key = failure.case.kernel, *self._choices(failure.case)
+            self._by_choices.setdefault(key, []).append(failure)
 
     def remarks(self, case: Case) -> Iterator[str]:
         """For a case that has a time: one for each way in which its variant failed."""
-        failures = self._by_variant.get(self._variant(case), []) if self._by_variant else []
+        if not self._by_choices:
+            return
+        of_any_version = self._by_choices.get((case.kernel, *self._choices(case)), [])
+        failures = [f for f in of_any_version if f.case.source_hash == case.source_hash]
         for status in dict.fromkeys(failure.status for failure in failures):
             alike = [failure for failure in failures if failure.status == status]
             if same := next((f for f in alike if f.case is case and f.model is self._model), None):
-                devices = count(same.device_count, "device")
-                yield same.remark(case.title, f"on {devices}, but not on the others")
+                where = f"on {count(same.device_count, 'device')}, but not on the others"
+                is_alone = self._model.card_count == 1
+                yield same.remark(case.title, "in another run" if is_alone else where)
             else:
                 places = dict.fromkeys(self._place(failure, case) for failure in alike)
                 yield alike[0].remark(self._variant_name(case), some(list(places)))
+        # Another block or option makes another version, but need not mend anything.
+        others = (f for f in of_any_version if case.is_own and f not in failures)
+        if untried := next((f for f in others if not self._has_passed(case, f)), None):
+            where = f"{self._place(untried, case)}, where this version has no result"
+            yield untried.remark(self._variant_name(untried.case), where)
+
+    def _has_passed(self, version: Case, failure: Failure) -> bool:
+        """Whether this version has a time in the case and on the model of another's failure."""
+        columns = self._columns.get((failure.case.id, version.source_hash), [])
+        return bool(np.isfinite(self._campaign.time[:, columns][failure.model.rows]).any())
+
+    @cached_property
+    def _columns(self) -> Mapping[tuple[str, str], list[int]]:
+        found: dict[tuple[str, str], list[int]] = {}
+        for case in self._campaign.cases:
+            found.setdefault((case.id, case.source_hash), []).append(case.column)
+        return found
 
     def distinct_remarks(self, cases: Iterable[Case]) -> list[str]:
         return list(dict.fromkeys(remark for case in cases for remark in self.remarks(case)))

@@ -206,8 +206,8 @@ def _fold(earlier: Card, later: Card) -> None:
         found = getattr(earlier, name)
         getattr(later, name).extend(item for item in found if item not in getattr(later, name))
         found.clear()
-    for cause, cost in earlier.costs.items():
-        later.note_cost(cause, cost)
+    for (cause, subject), cost in earlier.costs.items():
+        later.note_cost(cause, cost, subject)
     later.judged |= earlier.judged
     later.was_timed |= earlier.was_timed
     earlier.superseded = True

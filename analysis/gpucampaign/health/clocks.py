@@ -124,15 +124,19 @@ class Clocks:
             [self._worst_kind(self._without_luck(c, ~pool.distressed), chosen) for c in costs]
         )
         failing: Array = cost >= rules.DISTRESS.limit
-        self._note_costs(cost, Cause.THROTTLING)
         own = pool.sources[0]
         results = own.readings.campaign.results
-        for row in np.flatnonzero(failing):
+        for row in np.flatnonzero(cost > 0):
             reasons = words_in(results.text("throttle_reasons")[own.rows[row]]) & DISTRESS_REASONS
+            # A hot room does not explain the brake, which the host's power supply sets.
+            subject = "power_brake" if "power_brake" in reasons else ""
+            self._cards[row].note_cost(Cause.THROTTLING, cost[row], subject)
+            if not failing[row]:
+                continue
             hottest = np.fmax.reduce(results.number("temperature")[own.rows[row]]) - ZERO_CELSIUS
             text = f"throttled by {some(sorted(reasons))}, which costs it {cost[row]:.0%}"
             text += f"; it reached {hottest:.0f} °C" if hottest > 0 else ""
-            finding = rules.DISTRESS.finding(Cause.THROTTLING, text, float(cost[row]))
+            finding = rules.DISTRESS.finding(Cause.THROTTLING, text, float(cost[row]), subject)
             self._cards[row].failures.append(finding)
         return failing
 
@@ -157,9 +161,9 @@ class Clocks:
         if not chosen.any():
             return
         costs = self._cost_of(setting)
-        self._note_costs(np.where(chosen, costs, 0), setting.cause)
         for row in np.flatnonzero(chosen).tolist():
             card, cost, subject = self._cards[row], float(costs[row]), f"{setting.value[row]:.2g}"
+            card.note_cost(setting.cause, cost, subject)
             text = setting.describe(row) + (f", which costs {cost:.0%}" if cost >= 0.005 else "")
             advice = f"; if that is meant, declare {setting.kind.column} in --limits"
             if cost > rules.COSTLY_SETTING.limit:

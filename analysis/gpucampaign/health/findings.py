@@ -79,14 +79,14 @@ class Card:
     superseded: bool = False
     is_stand_in: bool = False
     was_timed: bool = False
-    # What its clock or its replays cost it, whether or not that fails it.
-    costs: dict[Cause, float] = field(default_factory=dict)
+    # By cause and subject: what its clock or its replays cost it, whether or not that fails it.
+    costs: dict[tuple[Cause, str], float] = field(default_factory=dict)
     # Its PCIe link, as the subjects of findings name it, such as "x16" and "generation 5".
     link: set[str] = field(default_factory=set)
 
-    def note_cost(self, cause: Cause, loss: float) -> None:
-        if loss > self.costs.get(cause, 0):
-            self.costs[cause] = float(loss)
+    def note_cost(self, cause: Cause, loss: float, subject: str = "") -> None:
+        if loss > self.costs.get((cause, subject), 0):
+            self.costs[cause, subject] = float(loss)
 
     @property
     def status(self) -> Status:

@@ -52,6 +52,10 @@ class Groups:
         lengths = np.bincount(groups, minlength=self._size)
         return np.append(picked[order], np.nan), places[order], lengths.cumsum() - lengths, lengths
 
+    def lowest(self, values: Array, chosen: Array) -> Array:
+        ordered, _, starts, lengths = self._sorted(values, chosen)
+        return np.asarray(ordered[np.where(lengths > 0, starts, -1)][self._group])
+
     def low_median(self, values: Array, chosen: Array) -> Array:
         """Of two middle values the lower. NaN in a group that has no chosen value."""
         ordered, _, starts, lengths = self._sorted(values, chosen)

@@ -1,6 +1,7 @@
 """Cards that should be there, and are not."""
 
-from collections import Counter
+import math
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -22,9 +23,6 @@ class _Count(NamedTuple):
 
     cards: int
     date: str
-
-
-_NO_COUNT = _Count(0, "")
 
 
 def find_missing(
@@ -52,7 +50,7 @@ def find_missing(
         absent = {host: card for host, card in absent.items() if card.failures or host not in named}
         health.cards += gone
     health.cards += absent.values()
-    _doubt_cards_no_longer_counted(campaign, health)
+    _doubt_cards_no_longer_counted(campaign, baseline, health)
     explained = used_in_part | {card.host for card in health.cards[campaign.shape[0] :]}
     _note_short_hosts(models, present, explained, health)
 
@@ -120,43 +118,55 @@ def _gone_since(
         # Instances come and go as the site divides its cards.
         if text("mig_mode")[row] == "enabled" and (host, text("pci_bus_id")[row]) in boards:
             continue
-        names = {host, baseline.events.slurm_node(host)}
-        was_tried = present[host] > 0 or names & allocated
+        was_tried = present[host] > 0 or {host, baseline.events.slurm_node(host)} & allocated
         is_short = present[host] < before[host] and host not in used_in_part
         if was_tried and is_short and baseline.cards[row] not in still_there:
             card = Card(host, text("pci_bus_id")[row], text("uuid")[row], text("name")[row])
             card.serial, card.slurm_node = text("serial")[row], baseline.events.slurm_node(host)
-            had = max(before[host], counted_before.get(host, _NO_COUNT).cards)
-            if (has := counted.get(host, _NO_COUNT).cards) >= had and not names & allocated:
-                story = f"in the baseline, but not measured; the driver still counts {has} cards"
-                card.doubts.append(Finding(Cause.UNFINISHED, story))
-            else:
-                story = f"in the baseline, but gone: the host has {present[host]} of {before[host]}"
-                card.failures.append(rules.PRESENCE.finding(Cause.MISSING, f"{story} cards"))
+            story = f"gone: the host has {present[host]} of {before[host]} cards"
+            # The driver also counts a card that has fallen off the bus.
+            if counted[host] >= max(before[host], counted_before[host]):
+                story = "not measured, though the driver counts it: it is dead, or was left out"
+            finding = rules.PRESENCE.finding(Cause.MISSING, f"in the baseline, but {story}")
+            card.failures.append(finding)
             gone.append(card)
     return gone
 
 
-def _latest_counts(campaign: Campaign) -> dict[str, _Count]:
-    """By host, where its driver told."""
+def _counts(campaign: Campaign) -> dict[str, list[_Count]]:
+    """By host, oldest first, where its driver told."""
     hosts, cards = campaign.devices.text("host"), campaign.devices.number("host_cards")
-    dates = row_dates(campaign)
-    rows = (row for row in oldest_first(campaign) if cards[row] > 0)
-    return {hosts[row]: _Count(int(cards[row]), dates[row]) for row in rows}
+    dates, found = row_dates(campaign), defaultdict(list)
+    for row in (row for row in oldest_first(campaign) if cards[row] > 0):
+        found[hosts[row]].append(_Count(int(cards[row]), dates[row]))
+    return found
 
 
-def _doubt_cards_no_longer_counted(campaign: Campaign, health: Health) -> None:
-    """A card that has left its host must not pass by its last run. It does not fail either, since
-    the driver shows a job in a container or a cgroup only that job's cards."""
-    counted, at_the_time = _latest_counts(campaign), campaign.devices.number("host_cards")
+def _latest_counts(campaign: Campaign) -> Counter[str]:
+    return Counter({host: counts[-1].cards for host, counts in _counts(campaign).items()})
+
+
+def _doubt_cards_no_longer_counted(
+    campaign: Campaign, baseline: Campaign | None, health: Health
+) -> None:
+    """A card that has left its host must not pass by its last run, unless a later baseline of the
+    host lacks it too. It does not fail either, since the driver shows a job in a container or a
+    cgroup only that job's cards."""
+    counts, at_the_time = _counts(campaign), campaign.devices.number("host_cards")
+    accepted = _counts(baseline) if baseline else {}
     for card, then in zip(health.cards, at_the_time, strict=False):
-        now = counted.get(card.host, _NO_COUNT)
-        if not card.superseded and now.date > card.date and now.cards < then:
+        if card.superseded or _fewest_since(accepted.get(card.host, []), card.date) < then:
+            continue
+        if (since := _fewest_since(counts.get(card.host, []), card.date)) < then:
             text = (
-                f"the driver has since counted {now.cards} of the host's {then:.0f} cards, so this"
-                " one may be gone; measure all of them"
+                f"the driver has since counted {since:.0f} of the host's {then:.0f} cards, so this"
+                " one may be gone; measure it, or give a new baseline without it"
             )
             card.doubts.append(Finding(Cause.UNFINISHED, text))
+
+
+def _fewest_since(counts: Sequence[_Count], date: str) -> float:
+    return min((cards for cards, when in counts if when > date), default=math.inf)
 
 
 def _hosts_of(model: Model, health: Health) -> list[str]:

@@ -85,6 +85,10 @@ class Links:
                     f"the link runs at {own} of the card's x{widest[row]:.0f}, in an unknown slot"
                 )
                 card.warnings.append(Finding(Cause.LINK, text))
+        last = self._by_row(lambda readings: readings.transfers.last_width)
+        for row in np.flatnonzero(self._has_pcie & self._is_current & (last < width)):
+            text = f"its link went from {names[row]} to x{last[row]:.0f} in the run; test it again"
+            self._cards[row].doubts.append(Finding(Cause.UNFINISHED, text))
 
     def _generation(self) -> None:
         generation = self._by_row(lambda readings: readings.transfers.generation)

@@ -116,7 +116,7 @@ class Ledger:
             if is_beyond and is_fast_at_best[row]:
                 doubt = "its fastest samples are within the limit, so the host may have been busy"
             excuse = self.excuse(row, area) or ("" if is_beyond else "a busy host can do that")
-            if is_beyond and excuse and not self._shares_a_switch(row, columns):
+            if is_beyond and excuse and not self._shares_a_switch(row, columns, share):
                 doubt, excuse = excuse, ""
             if area.cause is Cause.ARITHMETIC and area.rule is not rules.NO_CLOCK:
                 where += " per cycle"
@@ -135,13 +135,18 @@ class Ledger:
             )
             yield loss, columns
 
-    def _shares_a_switch(self, row: int, columns: Array) -> bool:
-        return bool(self._excuses[row] == OVERLAPPED and self._sharing[row, columns].all())
+    def _shares_a_switch(self, row: int, columns: Array, loss: float) -> bool:
+        """Healthy cards that transfer at the same time through one switch lose alike, and together
+        stay within the limit."""
+        if self._excuses[row] != OVERLAPPED:
+            return False
+        cards = int(self._cards_as_slow[row, columns].min())
+        return cards > 1 and cards * (1 - loss) > 1 - rules.TRANSFERS.limit
 
     @cached_property
-    def _sharing(self) -> Array:
+    def _cards_as_slow(self) -> Array:
         own = self._pool.sources[0]
-        return self._pool.cells(lambda readings: readings.transfers.share_a_link, False, only=own)
+        return self._pool.cells(lambda readings: readings.transfers.cards_as_slow, 0, only=own)
 
     def _slowest(self, row: int, columns: Array) -> str:
         pool = self._pool

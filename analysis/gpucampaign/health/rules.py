@@ -205,6 +205,7 @@ UNEVEN_SETTING = Rule(
     "An undeclared setting puts it over {limit} behind like cards in its host",
     limit=0.05,
     lingers=False,
+    can_be_the_sites=False,
 )
 # Healthy cards at their cap differ by 11%.
 CLOCK_UNDER_LOAD = Rule(

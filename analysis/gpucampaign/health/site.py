@@ -20,6 +20,8 @@ from .pool import BASELINE, EARLIER, PEERS, REFERENCE
 
 # A card that is this far behind the other failed ones has a fault of its own, whatever the rule.
 _FAR_BEHIND = 0.25
+# Among so many cards, one may escape a fault of the site by chance.
+_CARDS_FOR_A_LUCKY_ONE = 16
 # A card that was measured this long before the first failure may have the fault by now.
 _STALE = timedelta(days=1)
 
@@ -84,15 +86,21 @@ class _Suspicion:
         failed = {id(failure.card) for failure in self._failures}
         missing = {f.card.host for f in self._failures if f.finding.rule == rules.PRESENCE.name}
         others = [] if missing == self._hosts else [c for c in self._recent if id(c) not in failed]
-        answers = [(card.host, self._has_the_fault(card)) for card in others]
-        if any(has_it is False for _, has_it in answers):
-            return 0, []
-        also = {host for host, has_it in answers if has_it}
-        hosts = len(also | {failure.card.host for failure in self._failures})
-        # A few suspects that were tested again do not speak for the site.
-        stale_hosts = len(self._hosts - {card.host for card in self._recent})
-        is_common = hosts >= FEWEST_FOR_A_COMMON_CAUSE and hosts > stale_hosts
-        return hosts, self._alike(hosts, also) if is_common else []
+        answers = [self._has_the_fault(card) for card in others]
+        sharing = [card for card, has_it in zip(others, answers, strict=True) if has_it]
+        spared = answers.count(False)
+        hosts = len({card.host for card in (*sharing, *(f.card for f in self._failures))})
+        is_common = (
+            hosts >= FEWEST_FOR_A_COMMON_CAUSE
+            and spared * _CARDS_FOR_A_LUCKY_ONE <= len(failed) + len(sharing) + spared
+            # A few suspects that were tested again do not speak for the site.
+            and hosts > len(self._hosts - {card.host for card in self._recent})
+        )
+        return hosts, self._alike(hosts, sharing) if is_common else []
+
+    def _costs(self, card: Card) -> dict[str, float]:
+        """By subject."""
+        return {key[1]: cost for key, cost in card.costs.items() if key[0] is self._cause}
 
     def _has_the_fault(self, card: Card) -> bool | None:
         """For a card that the fault does not fail; None if it could not show it. Where a whole site
@@ -102,25 +110,27 @@ class _Suspicion:
             for score in card.scores
             if (score.area, score.against) in self._failed_rate
         ]
-        if any(near) or card.costs.get(self._cause, 0) > self._usual_cost / 2:
+        if any(near) or max(self._costs(card).values(), default=0) > self._usual_cost / 2:
             return True
         # A card with the failed ones' link may be new, or may never have had a better one.
         if not card.was_timed or card.link & self._subjects or (self._failed_rate and not near):
             return None
         return False
 
-    def _alike(self, hosts: int, also: set[str]) -> list[_Failure]:
+    def _alike(self, hosts: int, sharing: Sequence[Card]) -> list[_Failure]:
         """Those that most hosts have in the same form and size. A card with a fault of its own
         must not hide behind the site's."""
         by_subject: dict[str, list[_Failure]] = {}
         for failure in self._failures:
             by_subject.setdefault(failure.finding.subject, []).append(failure)
-        most_common = max(by_subject.values(), key=len)
         alike = []
-        for group in by_subject.values():
-            having = {f.card.host for f in group} | (also if group is most_common else set())
-            if 2 * len(having) > hosts:
-                usual = stats.typical(np.array([1 - f.finding.loss for f in group]))
+        for subject, group in by_subject.items():
+            # A loss of speed has no subject, and no cost apart from its scores.
+            also = [card for card in sharing if subject in (self._costs(card) or [""])]
+            if 2 * len({card.host for card in (*also, *(f.card for f in group))}) > hosts:
+                losses = [failure.finding.loss for failure in group]
+                losses += [self._costs(card).get(subject, np.nan) for card in also]
+                usual = 1 - stats.typical(np.array(losses))
                 alike += [failure for failure in group if not self._stands_out(failure, usual)]
         return alike
 

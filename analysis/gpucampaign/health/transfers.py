@@ -24,6 +24,7 @@ OVERLAPPED = "the job's `schedule` let other cards of the host transfer at the s
 _FAR = "its process ran on CPUs far from the card; give mpirun `--bind-to none`"
 _PARTIAL = "the run left out other cards of the host, whose jobs may have been using the bus"
 _ONE_AT_A_TIME = ("alone", "transfers_alone")
+_ABOUT_AS_FAST = 1.3
 # Bytes a second and lane, by generation.
 _LANE_RATES = np.array([np.nan, 0.25e9, 0.5e9, 0.985e9, 1.969e9, 3.938e9, 7.563e9, np.nan])
 
@@ -45,6 +46,12 @@ class Transfers:
         return self._campaign.devices.number(name)[:, None]
 
     @cached_property
+    def _places(self) -> list[tuple[str, int]]:
+        """By device row: its host and its run."""
+        hosts, runs = self._campaign.devices.text("host"), last_runs(self._campaign)
+        return list(zip(hosts, runs.tolist(), strict=True))
+
+    @cached_property
     def _rate(self) -> Array:
         return np.where(self.pinned, self._sizes / self._time, np.nan)
 
@@ -63,6 +70,14 @@ class Transfers:
         fewest = np.fmin.reduce(np.where(is_carried, seen, np.nan), axis=1, initial=np.nan)
         most = np.fmax.reduce(np.hstack([seen, self._device("pcie_width")]), axis=1)
         return np.asarray(np.where(np.isnan(fewest), most, fewest))
+
+    @property
+    def last_width(self) -> Array:
+        """By device row: the lanes in the last case that saw any."""
+        seen = self._campaign.results.number("pcie_width")
+        last = np.where(np.isfinite(seen), np.arange(seen.shape[1]), -1).max(axis=1, initial=-1)
+        padded = np.hstack([seen, np.full((len(seen), 1), np.nan)])
+        return np.asarray(padded[np.arange(len(seen)), last])
 
     @cached_property
     def link_rate(self) -> Array:
@@ -87,6 +102,15 @@ class Transfers:
         return np.where(self._rate * np.exp(self.lead) <= self.link_rate, self.lead, 0)
 
     @cached_property
+    def quietest_lead(self) -> Array:
+        """As `possible_lead`, but over the fastest sample of any card with the same link."""
+        best = np.log(self._time) - self.possible_lead
+        is_known = self.pinned & np.isfinite(self.link_rate) & np.isfinite(best)
+        alike = Groups(np.arange(len(self._sizes)), codes(np.where(is_known, self.link_rate, 0)))
+        quietest = alike.lowest(best, is_known)
+        return np.where(is_known, np.log(self._time) - quietest, 0)
+
+    @cached_property
     def replays(self) -> Array:
         """By device row."""
         return np.asarray(np.nansum(self._campaign.results.number("pcie_replays"), axis=1))
@@ -99,8 +123,7 @@ class Transfers:
     @cached_property
     def excuses(self) -> Array:
         """By device row: why a slow transfer need not be the card's fault, or empty."""
-        campaign = self._campaign
-        places = list(zip(campaign.devices.text("host"), last_runs(campaign).tolist(), strict=True))
+        campaign, places = self._campaign, self._places
         company = Counter(places)
         schedules = dict(enumerate(run.get("schedule") for run in campaign.runs))
         overlapped = [company[p] > 1 and schedules.get(p[1]) not in _ONE_AT_A_TIME for p in places]
@@ -120,20 +143,18 @@ class Transfers:
         return np.asarray((self.excuses != "")[:, None] & may_need_it)
 
     @cached_property
-    def share_a_link(self) -> Array:
-        """Those that look like the transfers of healthy cards behind one switch: all cards of the
-        host are about as slow, and together they carry what one should. Cards of all models count,
-        by the share of their own link that they reach where every link is known."""
+    def cards_as_slow(self) -> Array:
+        """How many cards of the host were about as fast in the same transfer and run, with this
+        one. Cards of all models count, by their share of their own link where both are known."""
         chosen = np.flatnonzero(self.is_transfer)
-        rate = self._sizes[chosen] / self._time[:, chosen]
-        share = rate / self.link_rate[:, chosen]
-        places = codes(self._campaign.devices.text("host")), last_runs(self._campaign)
-        host = Groups(np.arange(len(chosen)), *(key[:, None] for key in places))
-        cards = host.count(np.isfinite(rate))
-        speed = np.where(host.count(np.isfinite(share)) == cards, share, rate)
-        fastest = -host.leaders(-speed, np.isfinite(speed), reach=0)[0]
-        keeps_up = speed > (1 - TRANSFERS.limit) * fastest
-        fills_it = ~(cards * share < (1 - TRANSFERS.limit) * USUAL_LINK_SHARE)
-        found = np.zeros(self._time.shape, dtype=bool)
-        found[:, chosen] = (cards > 1) & keeps_up & fills_it
+        rate = np.log(self._sizes[chosen] / self._time[:, chosen])
+        share = rate - np.log(self.link_rate[:, chosen])
+        rows_at: dict[tuple[str, int], list[int]] = {}
+        for row, place in enumerate(self._places):
+            rows_at.setdefault(place, []).append(row)
+        found = np.zeros(self._time.shape, dtype=int)
+        for rows in rows_at.values():
+            by_rate, by_share = (values[rows] - values[rows, None] for values in (rate, share))
+            apart = np.abs(np.where(np.isnan(by_share), by_rate, by_share))
+            found[np.ix_(np.array(rows), chosen)] = (apart < np.log(_ABOUT_AS_FAST)).sum(axis=1)
         return found

@@ -107,6 +107,10 @@ class Work:
         self._tensor = self._arithmetic & pool.where(lambda m: m.case.dtype != "f32")
         self._pinned = pool.where(lambda m: m.case.is_pinned)
         self._possible_lead = pool.cells(lambda readings: readings.transfers.possible_lead, 0)
+        # The hosts of a reference's few cards may all have been slow.
+        if theirs := next((source for source in pool.sources if source.name == REFERENCE), None):
+            quietest = pool.cells(lambda readings: readings.transfers.quietest_lead, 0, only=theirs)
+            self._possible_lead = np.fmax(self._possible_lead, quietest)
         self._is_cpu = (pool.text("type") == "cpu")[:, None]
         self._rated = np.where(settings.rated > 0, settings.rated, np.nan)[:, None]
         in_distress = pool.distressed.any(axis=1, keepdims=True)
@@ -190,7 +194,8 @@ class Work:
         # Instances of one board, and two runs of one card, are not each other's peers.
         voices = pool.board if yardstick.name == PEERS else np.arange(len(pool.origin))
         has_like = groups.has_other(voices[:, None], setting)
-        counting = setting & np.isfinite(pool.counted_clock)
+        # A transfer follows no clock, and all cards' transfers need one centre.
+        counting = setting & np.isfinite(pool.counted_clock) & ~self._link
         is_counted = np.isfinite(pool.counted_clock) & groups.has_other(voices[:, None], counting)
         if yardstick.name in (PEERS, EARLIER):
             # These may be slow themselves, so a few that counted cannot speak for the rest.
