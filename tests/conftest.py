@@ -24,6 +24,9 @@ LONG_FILES = {
     *("cluster/test_cards", "cluster/test_node_checks", "cluster/test_resume"),
     *("cluster/test_slurm", "cluster/test_verdicts", "kernels/test_hashes", "kernels/test_nvcc"),
     *("kernels/test_oclgrind", "store/test_agreement", "store/test_damage"),
+    *("analysis/test_architectures", "cluster/test_faults", "kernels/test_calls"),
+    *("kernels/test_outliers", "kernels/test_probes", "release/test_release"),
+    *("store/test_output", "store/test_resume"),
 }
 
 

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import sys
 from pathlib import Path
 
 import h5py
@@ -77,7 +78,8 @@ def test_a_killed_runs_journal_gives_what_the_release_read_from_it(release, tmp_
 @each("name", lambda release: offer.contents(release)["campaigns"])
 def test_kernels_keep_their_hashes_and_join_released_results(release, name, tmp_path):
     new, old = tmp_path / "new.h5", release / name
-    done = harness.run(release / offer.contents(release)["campaigns"][name], "-o", new)
+    env = harness.environment(GPUCAMPAIGN_PYTHON=sys.executable)
+    done = harness.run(release / offer.contents(release)["campaigns"][name], "-o", new, env=env)
     assert done.returncode == 0, done.stdout + done.stderr
     assert list(harness.read(new, "results/status")[0]) == list(
         harness.read(old, "results/status")[0]
