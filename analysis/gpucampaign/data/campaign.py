@@ -133,12 +133,15 @@ class Campaign:
             names.append(uuid or f"{text('host')[row]}/{slot}")
         return np.array(names, dtype=object)
 
+    @property
+    def slots(self) -> Array:
+        """By device row: its host and PCI address."""
+        return np.asarray(self.devices.text("host") + "/" + self.devices.text("pci_bus_id"))
+
     @cached_property
     def boards(self) -> Array:
         """By device row: what identifies its board, which the instances of a divided card share."""
-        text = self.devices.text
-        slots = text("host") + "/" + text("pci_bus_id")
-        return np.where(text("mig_mode") == "enabled", slots, self.cards)
+        return np.where(self.devices.text("mig_mode") == "enabled", self.slots, self.cards)
 
     @cached_property
     def models(self) -> list[Model]:

@@ -100,10 +100,6 @@ class Clocks:
         luck = np.fmax(self._typical(costs, self._settings.steady & unhindered), 0)[:, None]
         return np.asarray(1 - (1 - costs) / (1 - luck))
 
-    def _note_costs(self, costs: Array, cause: Cause) -> None:
-        for row in np.flatnonzero(costs > 0):
-            self._cards[row].note_cost(cause, costs[row])
-
     def _distress(self) -> Array:
         pool, settings = self._pool, self._settings
         chosen = self._judged & pool.distressed & pool.on_card
@@ -236,14 +232,13 @@ class Clocks:
         if not (chosen & is_low).any():
             return np.zeros_like(rows)
         cost = self._worst_kind(self._behind_equals * is_low, chosen)
-        at_cap = np.asarray((chosen & pool.at_cap).any(axis=1))
-        self._note_costs(cost * at_cap, Cause.THROTTLING)
-        self._note_costs(cost * ~at_cap, Cause.CLOCK)
         failing: Array = cost > rule.limit
-        for row in np.flatnonzero(failing):
-            text = f"its clock and its rate are {cost[row]:.0%} behind like cards' under load"
-            cause = Cause.THROTTLING if at_cap[row] else Cause.CLOCK
-            self._cards[row].failures.append(rule.finding(cause, text, float(cost[row])))
+        for row in np.flatnonzero(cost > 0):
+            cause = Cause.THROTTLING if (chosen[row] & pool.at_cap[row]).any() else Cause.CLOCK
+            self._cards[row].note_cost(cause, cost[row])
+            if failing[row]:
+                text = f"its clock and its rate are {cost[row]:.0%} behind like cards' under load"
+                self._cards[row].failures.append(rule.finding(cause, text, float(cost[row])))
         return failing
 
     def _collapse(self, rows: Array) -> Array:

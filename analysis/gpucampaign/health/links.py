@@ -39,15 +39,11 @@ class Links:
         self._replays(excuses[self._rows])
         self._nvlinks()
 
-    def _by_row(self, read: Callable[[Readings], Array]) -> Array:
-        return np.concatenate([read(s.readings)[s.rows] for s in self._pool.sources])
-
     def _has_any(self, read: Callable[[Readings], Array]) -> Array:
-        return self._by_row(lambda readings: np.isfinite(read(readings)).sum(axis=1) > 0)
+        return self._pool.by_row(lambda readings: np.isfinite(read(readings)).sum(axis=1) > 0)
 
     def _best_before(self, values: Array, among: Array | bool = True) -> Array:
-        best, _ = self._places.leaders(-values, ~self._is_current & among, reach=0)
-        return -best
+        return -self._places.lowest(-values, ~self._is_current & among)
 
     def _last_of(self, chosen: Array) -> Array:
         """By row: whether it is the last of its card's chosen runs."""
@@ -66,7 +62,7 @@ class Links:
     def _width(self) -> None:
         """What the driver says that card and slot allow may fall with the link, so the card's past
         counts too."""
-        pool, width = self._pool, self._by_row(lambda readings: readings.transfers.width)
+        pool, width = self._pool, self._pool.by_row(lambda readings: readings.transfers.width)
         widest, slot = pool.number("max_pcie_width"), pool.number("slot_pcie_width")
         allowed = np.where(slot > 0, np.fmin(widest, slot), np.nan)
         due = np.fmax(allowed, self._best_before(width))
@@ -85,13 +81,13 @@ class Links:
                     f"the link runs at {own} of the card's x{widest[row]:.0f}, in an unknown slot"
                 )
                 card.warnings.append(Finding(Cause.LINK, text))
-        last = self._by_row(lambda readings: readings.transfers.last_width)
+        last = self._pool.by_row(lambda readings: readings.transfers.last_width)
         for row in np.flatnonzero(self._has_pcie & self._is_current & (last < width)):
             text = f"its link went from {names[row]} to x{last[row]:.0f} in the run; test it again"
             self._cards[row].doubts.append(Finding(Cause.UNFINISHED, text))
 
     def _generation(self) -> None:
-        generation = self._by_row(lambda readings: readings.transfers.generation)
+        generation = self._pool.by_row(lambda readings: readings.transfers.generation)
         transferring = self._has_any(
             lambda readings: readings.time[:, readings.transfers.is_transfer]
         )

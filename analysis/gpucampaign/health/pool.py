@@ -7,7 +7,6 @@ from functools import cached_property
 import numpy as np
 
 from gpucampaign import stats
-from gpucampaign.data.campaign import Campaign
 from gpucampaign.data.cases import FamilyArea
 from gpucampaign.data.resultfile import Array
 from gpucampaign.data.same_code import CaseResults, ran_same_code
@@ -101,14 +100,14 @@ class Pool:
                 parts.append(np.full(places.shape, absent))
         return np.vstack(parts)
 
-    def _by_row(self, read: Callable[[Campaign], Array]) -> Array:
-        return np.concatenate([read(s.readings.campaign)[s.rows] for s in self.sources])
+    def by_row(self, read: Callable[[Readings], Array]) -> Array:
+        return np.concatenate([read(s.readings)[s.rows] for s in self.sources])
 
     def number(self, name: str) -> Array:
-        return self._by_row(lambda campaign: campaign.devices.number(name))
+        return self.by_row(lambda readings: readings.campaign.devices.number(name))
 
     def text(self, name: str) -> Array:
-        return self._by_row(lambda campaign: campaign.devices.text(name))
+        return self.by_row(lambda readings: readings.campaign.devices.text(name))
 
     def key(self, *names: str) -> Array:
         """By row: equal where all these columns of /devices are."""
@@ -135,11 +134,11 @@ class Pool:
 
     @cached_property
     def card(self) -> Array:
-        return codes(self._by_row(lambda campaign: campaign.cards))
+        return codes(self.by_row(lambda readings: readings.campaign.cards))
 
     @cached_property
     def board(self) -> Array:
-        return codes(self._by_row(lambda campaign: campaign.boards))
+        return codes(self.by_row(lambda readings: readings.campaign.boards))
 
     @cached_property
     def clock(self) -> Array:

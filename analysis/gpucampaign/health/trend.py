@@ -136,7 +136,7 @@ def _runs(readings: Readings) -> _Runs:
     # The compiler and the variant decide how fast arithmetic runs, ECC how fast memory does, and
     # the slot how fast a transfer does.
     ecc, compiler = (codes(devices.text(name))[:, None] for name in ("ecc_mode", "compiler"))
-    slot = codes(devices.text("host") + "/" + devices.text("pci_bus_id"))[:, None]
+    slot = codes(readings.campaign.slots)[:, None]
     build = compiler + (compiler.max(initial=0) + 1) * codes(readings.text("variant"))
     return _Runs(
         time,
